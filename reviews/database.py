@@ -1,0 +1,53 @@
+"""Reaching the database from async code."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from enum import IntEnum
+from typing import Any, ParamSpec, TypeVar
+
+import psycopg
+from django import db
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+OUTAGES = (db.OperationalError, db.InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
+
+# Conditions on a row of procrastinate_workers, and on one of pg_stat_activity beside it.
+WORKER_SESSION = "application_name = 'hitl-worker-' || id AND datname = current_database()"
+WORKER_IS_ALIVE = (
+    f"last_heartbeat > now() - interval '6 seconds' AND EXISTS (SELECT FROM pg_stat_activity WHERE {WORKER_SESSION})"
+)
+
+# Apart from the event loop's default executor, which a graph's sync nodes can fill.
+_threads = ThreadPoolExecutor(4, thread_name_prefix="database")
+
+
+class Lock(IntEnum):
+    """The first key of each two-key advisory lock. Threads use the one-key locks."""
+
+    MIGRATION = 0x48495401
+    SITE_CHAIN = 0x48495402
+
+
+async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    def call() -> T:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            db.connection.close()
+
+    return await asyncio.get_running_loop().run_in_executor(_threads, call)
+
+
+def connection_params() -> dict[str, Any]:
+    """For connections that psycopg makes outside Django."""
+    params = db.connection.get_connection_params()
+    unwanted = ("context", "cursor_factory", "prepare_threshold")
+    return {key: value for key, value in params.items() if key not in unwanted}
+
+
+def drop_dead_connections() -> None:
+    """After an outage, so that no request finds out by being handed one."""
+    db.connection.pool.check()  # type: ignore[attr-defined]

@@ -1,0 +1,76 @@
+import enum
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from reviews import jsondata
+from reviews.errors import Invalid
+from reviews.formats.schemas import Schema, validate
+
+
+class Stop(enum.Enum):
+    """The graph receives nothing: its thread ends as rejected."""
+
+    STOP = enum.auto()
+
+
+STOP = Stop.STOP
+
+
+@dataclass(frozen=True)
+class Vote:
+    verdict: str
+    value: Any = None
+    comment: str = ""
+    by: str = ""
+    key: str = ""
+
+
+@dataclass
+class Format(ABC):
+    """One pause, as the graph raised it. `declared` is the JSON Schema that the graph gave for the answer."""
+
+    payload: Any
+    declared: Schema | None = None
+    node: str = ""
+
+    name: ClassVar[str]
+    kind: ClassVar[str]
+
+    @classmethod
+    def recognises(cls, payload: Any) -> bool:
+        return False
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    def schema(self) -> Schema | None:
+        """What the value of an `answer` must pass."""
+        return self.declared
+
+    @property
+    def verdicts(self) -> list[str]:
+        return ["approve", "reject", "answer"]
+
+    @abstractmethod
+    def approval(self, vote: Vote) -> Any: ...
+
+    def rejection(self, vote: Vote) -> Any:
+        return STOP
+
+    def answer(self, vote: Vote) -> Any:
+        return vote.value
+
+    def reply(self, vote: Vote) -> Any:
+        """What the graph receives for this vote, or STOP."""
+        if vote.verdict not in self.verdicts:
+            raise Invalid(f"This review takes {' or '.join(self.verdicts)}.", field="verdict")
+        if vote.verdict == "answer":
+            validate(vote.value, self.schema)
+            return self.answer(vote)
+        return self.approval(vote) if vote.verdict == "approve" else self.rejection(vote)
+
+    def digest(self, ignore: list[str] | None = None) -> str:
+        return jsondata.digest([self.name, self.node, jsondata.masked(self.payload, ignore or []), self.declared])

@@ -1,0 +1,27 @@
+from typing import Any
+
+from reviews.formats.base import Format, Vote
+from reviews.formats.schemas import Schema, record
+
+
+class Breakpoint(Format):
+    """`interrupt_before` or `interrupt_after`. The payload is the graph's state."""
+
+    @property
+    def title(self) -> str:
+        return f"Paused {self.kind} {self.node}"
+
+    @property
+    def schema(self) -> Schema:
+        return record({}, {"update": {"type": "object"}, "resume_data": {}})
+
+    def approval(self, vote: Vote) -> Any:
+        return {}
+
+
+class Before(Breakpoint):
+    name = kind = "before"
+
+
+class After(Breakpoint):
+    name = kind = "after"

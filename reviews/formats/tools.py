@@ -1,0 +1,67 @@
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from reviews.formats.base import STOP, Format, Vote
+from reviews.formats.schemas import Schema
+
+CHOICES = ("approve", "edit", "reject", "respond")
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: dict[str, Any]
+    description: str
+    allowed: list[str]
+    """Among CHOICES."""
+    args_schema: Schema
+
+
+class ToolCalls(Format):
+    """Tool calls that an agent wants to make. Each is approved, edited, rejected or answered in the tool's place."""
+
+    kind = "tool_calls"
+
+    @classmethod
+    def recognises(cls, payload: Any) -> bool:
+        try:
+            calls = cls(payload).calls
+        except (KeyError, TypeError, AttributeError, ValueError):
+            return False
+        return bool(calls) and all(isinstance(call.tool, str) and isinstance(call.args, dict) for call in calls)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return self.read_calls()
+
+    @abstractmethod
+    def read_calls(self) -> list[Call]: ...
+
+    @abstractmethod
+    def decision(self, call: Call, choice: str, detail: Any = None) -> Any:
+        """One call's decision in the graph's words. `detail` is the edited arguments, or the message."""
+
+    def join(self, decisions: list[Any]) -> Any:
+        """The whole answer, from one decision for each call."""
+        return decisions
+
+    @property
+    def title(self) -> str:
+        return f"Run {', '.join(call.tool for call in self.calls)}"
+
+    @property
+    def verdicts(self) -> list[str]:
+        return super().verdicts if self._all_allow("approve") else ["reject", "answer"]
+
+    def approval(self, vote: Vote) -> Any:
+        return self.join([self.decision(call, "approve") for call in self.calls])
+
+    def rejection(self, vote: Vote) -> Any:
+        if not self._all_allow("reject"):
+            return STOP
+        return self.join([self.decision(call, "reject", vote.comment) for call in self.calls])
+
+    def _all_allow(self, choice: str) -> bool:
+        return all(choice in call.allowed for call in self.calls)

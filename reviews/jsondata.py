@@ -1,0 +1,177 @@
+"""JSON as the console reads, shows, compares and fingerprints it."""
+
+import base64
+import copy
+import dataclasses
+import datetime
+import enum
+import hashlib
+import json
+import math
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import jsonpointer
+import orjson
+from pydantic import BaseModel
+
+from reviews.errors import Invalid, Malformed
+
+MAX_BYTES = 10 * 1024 * 1024
+MAX_DEPTH = 100
+INT64 = range(-(2**63), 2**63)
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+Path = tuple[str | int, ...]
+
+
+def parse(text: bytes | str, field: str | None = None) -> Any:
+    """Read JSON that a person or a program sent. `field` names the form field that it came from."""
+    if isinstance(text, str):
+        text = text.encode(errors="surrogatepass")
+    try:
+        # Python will not convert thousands of digits. The first thirty are enough for `check` to refuse them by name.
+        value = json.loads(text, parse_int=lambda digits: int(digits[:30]))
+    except ValueError as error:
+        raise Malformed(f"This is not valid JSON: {error}.", field=field) from None
+    except RecursionError:
+        raise Invalid(f"JSON may be nested at most {MAX_DEPTH} levels deep.", field=field) from None
+    check(value, (field,) if field else ())
+    return value
+
+
+def check(value: Any, path: Path = ()) -> None:
+    """Refuse a JSON value that PostgreSQL or a checkpoint cannot hold."""
+    problem = None
+    if isinstance(value, str):
+        if UNSTORABLE.search(value):
+            problem = "Text may not hold a NUL character or half of a surrogate pair."
+    elif isinstance(value, dict | list):
+        if len(path) > MAX_DEPTH:
+            raise Invalid(f"JSON may be nested at most {MAX_DEPTH} levels deep.", field=dotted(path[:3]))
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            check(key, path)
+            check(item, (*path, key))
+    elif isinstance(value, float) and not math.isfinite(value):
+        problem = "A number must be finite."
+    elif isinstance(value, int) and value not in INT64:
+        problem = "A whole number must fit in 64 bits. Send a larger one as text."
+    if problem:
+        raise Invalid(problem, field=dotted(path) or None)
+
+
+def dotted(path: Iterable[str | int]) -> str:
+    return ".".join(map(str, path))
+
+
+def storable(text: str) -> str:
+    return UNSTORABLE.sub("\ufffd", text)
+
+
+def jsonable(value: Any, depth: int = 0) -> Any:
+    """The JSON form of anything that a graph holds. The same value gives the same form in every process."""
+    if isinstance(value, enum.Enum):
+        return jsonable(value.value, depth)
+    if isinstance(value, str):
+        return str.__str__(value) if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value) if int(value) in INT64 else str(value)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else json.dumps(value)
+    if depth > 2 * MAX_DEPTH:
+        raise Invalid(f"A value refers to itself, or is nested more than {2 * MAX_DEPTH} levels deep.")
+    if isinstance(value, Mapping):
+        return _object(value, depth + 1)
+    if isinstance(value, list | tuple | deque):
+        return [jsonable(item, depth + 1) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((jsonable(item, depth + 1) for item in value), key=canonical)
+    return jsonable(_plainer(value), depth + 1)
+
+
+def _object(mapping: Mapping[Any, Any], depth: int) -> dict[str, Any]:
+    shown: dict[str, Any] = {}
+    for key, item in mapping.items():
+        name = jsonable(key, depth)
+        name = name if isinstance(name, str) else canonical(name).decode()
+        while name in shown:  # The keys 1 and "1" must not hide one another.
+            name += "'"
+        shown[name] = jsonable(item, depth)
+    return shown
+
+
+def _plainer(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, bytes | bytearray):
+        return f"base64:{base64.b64encode(value).decode()}"
+    if hasattr(value, "tolist"):  # str() of an array leaves out its middle.
+        return value.tolist()
+    text = str(value)
+    # A default repr holds an address, which differs on each run and would make every answer look stale.
+    if re.search(r" at 0x[0-9a-f]+>$", text):
+        public = {name: item for name, item in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
+        return public or re.sub(r" at 0x[0-9a-f]+>$", ">", text)
+    return text
+
+
+def canonical(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value)).hexdigest()
+
+
+class Absent(enum.Enum):
+    """No value at all, where `null` is a value."""
+
+    ABSENT = enum.auto()
+
+
+ABSENT = Absent.ABSENT
+
+
+@dataclasses.dataclass(frozen=True)
+class Difference:
+    path: Path
+    before: Any
+    after: Any
+
+    @property
+    def pointer(self) -> str:
+        return str(jsonpointer.JsonPointer.from_parts(self.path).path)
+
+    @property
+    def is_leaf(self) -> bool:
+        return not any(side is ABSENT or isinstance(side, dict | list) for side in (self.before, self.after))
+
+
+def differences(before: Any, after: Any, path: Path = ()) -> Iterator[Difference]:
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            yield from differences(before.get(key, ABSENT), after.get(key, ABSENT), (*path, key))
+    elif isinstance(before, list) and isinstance(after, list):
+        for index in range(max(len(before), len(after))):
+            old, new = (side[index] if index < len(side) else ABSENT for side in (before, after))
+            yield from differences(old, new, (*path, index))
+    elif type(before) is not type(after) or before != after:
+        yield Difference(path, before, after)
+
+
+def masked(value: Any, pointers: list[str]) -> Any:
+    """`value` with the leaves at `pointers` blanked. A leaf that has vanished or grown children is left to differ."""
+    if pointers:
+        value = copy.deepcopy(value)
+    for pointer in pointers:
+        if not isinstance(jsonpointer.resolve_pointer(value, pointer, {}), dict | list):
+            value = jsonpointer.set_pointer(value, pointer, None) if pointer else None
+    return value

@@ -1,0 +1,38 @@
+from django.db import models
+
+from reviews.models.fields import Document, Secret
+
+
+class Pipeline(models.Model):
+    """What workers publish about a graph, so that web processes need not import it."""
+
+    name = models.TextField(primary_key=True)
+    source = models.TextField()
+    description = models.TextField(blank=True)
+    error = models.TextField(blank=True, help_text="Why the graph cannot run.")
+    traceback = models.TextField(blank=True)
+    input_schema = Document(null=True, help_text="JSON Schema, for forms.")
+    accepts = Document(default=dict, help_text="What the graph itself checks of its input and context.")
+    nodes = Document(default=list, help_text="The path of every node, those of subgraphs and branches included.")
+    edges = Document(default=list, help_text="Between the top-level nodes: source, target, conditional and label.")
+    published_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Trigger(models.Model):
+    name = models.SlugField(primary_key=True)
+    pipeline = models.TextField()
+    secret = Secret()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def path(self) -> str:
+        return f"/hooks/{self.name}"

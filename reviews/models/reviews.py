@@ -1,0 +1,167 @@
+from functools import cached_property
+from typing import Self
+
+from django.contrib.auth.models import Group
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from reviews.formats import FORMATS, Format
+from reviews.models.accounts import DEFAULT_QUEUE, Role, User
+from reviews.models.fields import Document, Words, new_id
+from reviews.models.threads import Thread
+
+__all__ = ["DEFAULT_QUEUE"]
+
+
+class ReviewStatus(models.TextChoices):
+    OPEN = "open"
+    DECIDED = "decided"
+    APPLIED = "applied"
+    WITHDRAWN = "withdrawn"
+
+
+class Verdict(models.TextChoices):
+    APPROVE = "approve"
+    REJECT = "reject"
+    ANSWER = "answer"
+
+
+class Priority(models.IntegerChoices):
+    LOW = 0, "low"
+    NORMAL = 1, "normal"
+    HIGH = 2, "high"
+    URGENT = 3, "urgent"
+
+
+class Queue(models.Model):
+    """Only members of its groups see its reviews. The default queue has no row, and is open to every reviewer."""
+
+    name = models.TextField(primary_key=True)
+    groups = models.ManyToManyField(Group, related_name="queues")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ReviewQuerySet(models.QuerySet["Review"]):
+    def visible_to(self, user: User) -> Self:
+        if user.sees_everything:
+            return self.all()
+        if user.role == Role.SERVICE:
+            return self.filter(thread__requester=user)
+        return self.filter(queue__in=user.queues)
+
+    def open(self) -> Self:
+        return self.filter(status=ReviewStatus.OPEN)
+
+    def within(self, thread: Thread) -> Self:
+        """Those of a thread and of its branches, at any depth."""
+        family = self.filter(root=thread.root_id)
+        return family.filter(Q(thread=thread) | Q(thread__ancestors__contains=[thread.pk])) if thread.route else family
+
+    def matching(self, text: str) -> Self:
+        return self.filter(words__matches=text)
+
+    def light(self) -> Self:
+        """Without the columns whose size the graph chooses."""
+        return self.defer("payload", "declared", "reply")
+
+
+class ReviewManager(models.Manager.from_queryset(ReviewQuerySet)):  # type: ignore[misc]
+    def get_queryset(self) -> ReviewQuerySet:
+        return super().get_queryset().defer("words")  # type: ignore[no-any-return]
+
+
+class Review(models.Model):
+    id = models.UUIDField(primary_key=True, default=new_id)
+    thread = models.ForeignKey(Thread, models.PROTECT, related_name="reviews")
+    root = models.ForeignKey(Thread, models.PROTECT, related_name="+", db_constraint=False)
+    pipeline = models.TextField()
+    status = models.TextField(choices=ReviewStatus, default=ReviewStatus.OPEN)
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True, help_text="When it stopped being open.")
+
+    # What is shown. None of it ever changes: a changed question is a new review.
+    node = models.TextField()
+    format = models.TextField()
+    title = models.TextField()
+    payload = Document(null=True)
+    declared = Document(null=True, help_text="The schema that the graph gave for the answer.")
+    digest = models.TextField()
+    words = Words(default="")
+    replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replaced_by")
+    note = models.TextField(blank=True, help_text="Why the question is asked again.")
+    repeats = Document(default=list, help_text="Earlier reviews whose code runs again when this one is answered.")
+
+    # Who decides, and by when.
+    queue = models.TextField(default=DEFAULT_QUEUE)
+    priority = models.SmallIntegerField(choices=Priority, default=Priority.NORMAL)
+    due_at = models.DateTimeField(null=True)
+    approvals_needed = models.SmallIntegerField(default=1)
+    claimed_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
+    claimed_until = models.DateTimeField(null=True)
+
+    # Its place in the graph, and what the graph receives there.
+    slot = models.TextField(help_text="The checkpoints, tasks and tool call that lead to the question.")
+    position = models.IntegerField(default=0, help_text="Among the questions of its slot.")
+    binding = models.BooleanField(default=True, help_text="The graph may still come to this question.")
+    reply = Document(null=True, help_text="The value for the graph, and the digest that its question must have.")
+
+    objects = ReviewManager()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(name="review_status_is_known", condition=Q(status__in=ReviewStatus.values)),
+            models.UniqueConstraint(
+                name="question_is_asked_once", fields=["thread", "slot", "position"], condition=Q(binding=True)
+            ),
+        ]
+        indexes = [
+            models.Index(name="review_inbox", fields=["-priority", "id"], condition=Q(status="open")),
+            models.Index(name="review_by_status", fields=["status", "id"]),
+            models.Index(name="review_by_closing", fields=["closed_at"], condition=Q(closed_at__isnull=False)),
+            GinIndex(name="review_words", fields=["words"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/reviews/{self.pk}/"
+
+    @cached_property
+    def pause(self) -> Format:
+        return FORMATS[self.format](self.payload, self.declared, self.node)
+
+    @property
+    def kind(self) -> str:
+        return FORMATS[self.format].kind
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == ReviewStatus.OPEN
+
+    @property
+    def is_claimed(self) -> bool:
+        return self.is_open and self.claimed_until is not None and self.claimed_until > timezone.now()
+
+
+class Decision(models.Model):
+    id = models.UUIDField(primary_key=True, default=new_id)
+    review = models.ForeignKey(Review, models.PROTECT, related_name="decisions", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="decisions")
+    by = models.TextField()
+    verdict = models.TextField(choices=Verdict)
+    value = Document(null=True)
+    comment = models.TextField(blank=True)
+    ignore = Document(default=list)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["at"]
+        constraints = [models.UniqueConstraint(name="one_vote_each", fields=["review", "user"])]
+
+    def __str__(self) -> str:
+        return f"{self.by}: {self.verdict}"
