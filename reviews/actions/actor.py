@@ -1,0 +1,27 @@
+from dataclasses import dataclass, field
+
+from reviews.models import Token, User
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    user: User | None = None
+    """None for the console's own parts, which no role limits."""
+    can_decide: bool = False
+    via: dict[str, str] = field(default_factory=dict)
+    """The token, trigger or rule that acted. It goes into the data of each audit event."""
+
+    @classmethod
+    def of(cls, user: User) -> "Actor":
+        return cls(user.username, user, user.can_decide)
+
+    @classmethod
+    def of_token(cls, token: Token) -> "Actor":
+        user = token.user
+        return cls(user.username, user, user.can_decide and token.can_decide, {"token": str(token.pk)})
+
+
+# No account name has a colon, so these cannot be impersonated.
+WORKER = Actor("system:worker")
+OPERATOR = Actor("system:command")

@@ -1,0 +1,96 @@
+from typing import Any
+from uuid import UUID
+
+from reviews import jsondata
+from reviews.actions.actor import Actor
+from reviews.actions.change import Change, changing
+from reviews.actions.stopping import stop
+from reviews.audit.vocabulary import EventType
+from reviews.errors import AlreadyDecided, Claimed, Forbidden, Invalid, NotFound, ReviewChanged
+from reviews.formats import STOP, Vote
+from reviews.jsondata import ABSENT
+from reviews.models import Decision, Review, ReviewStatus, ThreadStatus, Verdict
+
+PAST_TENSE = {"approve": "approved", "reject": "rejected", "answer": "answered"}
+
+
+def decide(
+    review_id: UUID,
+    verdict: str,
+    *,
+    digest: str,
+    actor: Actor,
+    value: Any = ABSENT,
+    comment: str = "",
+    ignore: list[str] | None = None,
+) -> Review:
+    """Store a decision on the review whose digest the actor saw, and have its thread go on."""
+    ignore = ignore or []
+    jsondata.check({"value": value, "comment": comment, "ignore": ignore})
+    with changing() as change:
+        review = lock_open_review(change, review_id, actor)
+        if review.digest != digest:
+            raise ReviewChanged("That digest is not this review's. Load the review again, and check what it asks.")
+        if review.is_claimed and actor.user and review.claimed_by_id != actor.user.pk:
+            raise Claimed(f"{review.claimed_by} has claimed this review. Ask them to release it.")
+        if verdict == Verdict.ANSWER and value is ABSENT:
+            raise Invalid("An answer needs a value.", field="value")
+        value = None if value is ABSENT else value
+        if verdict != Verdict.ANSWER and value is not None:
+            raise Invalid(f"{verdict!r} sends no value. To send one, use the verdict 'answer'.", field="value")
+        if strays := set(ignore) - set(ignorable(review)) if ignore else None:
+            raise Invalid(f"{min(strays)!r} is not a value that differs from the replaced review.", field="ignore")
+        reply = review.pause.reply(Vote(verdict, value, comment, actor.name, str(review.pk)))
+
+        vote = {"verdict": verdict, "value": value, "comment": comment, "ignore": ignore}
+        Decision.objects.create(review=review, user=actor.user, by=actor.name, at=change.now, **vote)
+        effect = {"stops": True} if reply is STOP else {"sends": reply}
+        change.record(EventType.REVIEW_DECIDED, review, actor, digest=digest, **vote, **effect)
+        _close(change, review, reply, ignore, actor)
+    return review
+
+
+def _close(change: Change, review: Review, reply: Any, ignore: list[str], actor: Actor) -> None:
+    thread = review.thread
+    review.status, review.closed_at = ReviewStatus.APPLIED if reply is STOP else ReviewStatus.DECIDED, change.now
+    if reply is not STOP:
+        digest = review.pause.digest(ignore) if ignore else review.digest
+        review.reply = {"value": reply, "ignore": ignore, "digest": digest}
+    review.save(update_fields=["status", "closed_at", "reply"])
+    change.announce("closed", review)
+    if reply is STOP:
+        stop(change, thread, ThreadStatus.REJECTED, actor)
+        return
+    if review.kind in ("before", "after") and "resume_data" in reply:
+        change.update(thread, resume_data={"value": reply["resume_data"]})
+    change.wake(thread)
+
+
+def lock_open_review(change: Change, review_id: UUID, actor: Actor) -> Review:
+    """The review, if this actor may decide it and nobody has. It is read under its thread's lock, so that holds."""
+    change.lock_where("id IN (SELECT unnest(ARRAY[root_id, thread_id]) FROM reviews_review WHERE id = %s)", review_id)
+    try:
+        review: Review = (Review.objects.visible_to(actor.user) if actor.user else Review.objects.all()).get(
+            pk=review_id
+        )
+    except Review.DoesNotExist:
+        raise NotFound("There is no such review.") from None
+    review.thread = change.lock(review.thread_id)
+    if not actor.can_decide:
+        if actor.user and actor.user.can_decide:
+            raise Forbidden("This token cannot decide. Make one with `hitl token NAME --decide`.")
+        raise Forbidden("Your role cannot decide reviews.")
+    if review.status == ReviewStatus.WITHDRAWN:
+        reason = review.events.filter(type=EventType.REVIEW_WITHDRAWN).latest("pk").data or {}
+        raise ReviewChanged(f"This review was withdrawn. {reason.get('reason', '')}".strip())
+    if not review.is_open:
+        winner = review.decisions.latest("at")
+        raise AlreadyDecided(f"{winner.by} has already {PAST_TENSE[winner.verdict]} this review.")
+    return review
+
+
+def ignorable(review: Review) -> list[str]:
+    """The JSON pointers of the leaves that differ from the replaced review: only these may be let through."""
+    if review.replaces is None:
+        return []
+    return [each.pointer for each in jsondata.differences(review.replaces.payload, review.payload) if each.is_leaf]

@@ -1,0 +1,179 @@
+"""Running one thread until it rests."""
+
+import asyncio
+import contextlib
+import logging
+import traceback
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from langchain_core.runnables import RunnableConfig
+from langgraph.errors import GraphDrained
+from langgraph.pregel.main import _coerce_context
+from langgraph.runtime import RunControl, Runtime
+from langgraph.store.base import BaseStore
+
+from reviews.actions import runs
+from reviews.actions.pipelines import REMOVED
+from reviews.database import OUTAGES, in_database
+from reviews.engine.hooks.steps import state_of
+from reviews.engine.loading import Source, Unloadable, branch_graph
+from reviews.engine.run import Halt, Run
+from reviews.engine.saver import Saver
+from reviews.engine.scope import Scope
+from reviews.engine.serde import Serializer
+from reviews.engine.session import Session
+from reviews.jsondata import storable
+from reviews.models import ThreadStatus
+from reviews.steps.branches import SCOPE
+
+log = logging.getLogger(__name__)
+
+REPORT_SECONDS = 1.0
+"""How often a long run reports its steps."""
+HURRY_SECONDS = 0.1
+"""How long a new question waits for its run to end, which saves a transaction, before it is reported alone."""
+
+
+@dataclass
+class Engine:
+    sources: dict[str, Source]
+    session: Session
+    store: BaseStore
+    serde: Serializer
+    control: RunControl
+
+    async def advance(self, thread_id: UUID, job: int) -> None:
+        async with self.session.lock(thread_id):
+            begun = await in_database(runs.begin, thread_id, job)
+            if begun is None:
+                return
+            loop, hurried = asyncio.get_running_loop(), asyncio.Event()
+            run = Run(*begun, self.serde, hurry=lambda: loop.call_soon_threadsafe(hurried.set))
+            saver = Saver(self.session, run)
+            calling = asyncio.create_task(self._call(run, saver))
+            calling.add_done_callback(lambda _: hurried.set())
+            try:
+                await self._report_progress(run, saver, calling, hurried)
+            finally:
+                if not calling.done():
+                    await self._abandon(run, saver, calling)
+                run.is_over = True
+            if calling.cancelled():
+                return
+            outcome = calling.result()
+        # The job is the fence from here on, so the lock is free by the time that anyone can answer.
+        await self._report(run, outcome)
+
+    async def _report_progress(
+        self, run: Run, saver: Saver, calling: asyncio.Task[Any], hurried: asyncio.Event
+    ) -> None:
+        is_first = True
+        while not calling.done():
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(REPORT_SECONDS):
+                    await hurried.wait()
+            hurried.clear()
+            if not calling.done():
+                await asyncio.wait([calling], timeout=HURRY_SECONDS)
+            if not calling.done() and (is_first or run.news != runs.Report()):
+                is_first = False
+                if not await self._report(run, None, saver):
+                    return
+
+    async def _abandon(self, run: Run, saver: Saver, calling: asyncio.Task[Any]) -> None:
+        """The thread was stopped, or the worker must go. What the graph did until now still goes on the record."""
+        calling.cancel()
+        await asyncio.wait([calling])
+        with contextlib.suppress(*OUTAGES):
+            await self._report(run, None, saver)
+
+    async def _report(self, run: Run, outcome: dict[str, Any] | None, saver: Saver | None = None) -> bool:
+        news = run.take_news()
+        news.outcome = outcome
+        if saver:
+            await saver.flush()  # A review must never name a checkpoint that a crash could still undo.
+        return await in_database(runs.report, run.thread.pk, run.thread.job, news)
+
+    async def _call(self, run: Run, saver: Saver) -> dict[str, Any]:
+        try:
+            await self._invoke(run, saver)
+            outcome = self._outcome(run)
+        except GraphDrained:
+            outcome = {"status": ThreadStatus.QUEUED}
+        except (Exception, SystemExit) as error:
+            if self.session.is_lost:
+                raise
+            outcome = _failure(run.halted or error)
+            log.warning("Thread %s failed at %r with %s", run.thread.pk, outcome["error_node"], type(error).__name__)
+        if run.unsaved or outcome["status"] == ThreadStatus.FAILED:
+            await saver.flush()
+        return outcome | _position(run)
+
+    async def _invoke(self, run: Run, saver: Saver) -> None:
+        thread, private = run.thread, run.thread.private or {}
+        if thread.pipeline not in self.sources:
+            raise Unloadable(f"The pipeline {thread.pipeline!r} is gone. {REMOVED} Restore it, then retry.")
+        configurable = {**private.get("configurable", {}), "thread_id": str(thread.pk)}
+        if thread.resume_data:
+            configurable["resume_data"] = thread.resume_data["value"]
+        async with self.sources[thread.pipeline].build({"configurable": dict(configurable)}) as pipeline:
+            graph = branch_graph(pipeline, thread.route)
+            input = None
+            if not await saver.open(is_new=runs.is_new(thread)):
+                input = self.serde.unpack(thread.seed) if thread.seed else thread.input
+            supplied = {
+                SCOPE: Scope(run),
+                "__pregel_checkpointer": saver,
+                "__pregel_runtime": Runtime(store=self.store),
+            }
+            limit = min(settings.STEP_LIMIT, (graph.config or {}).get("recursion_limit", settings.STEP_LIMIT))
+            config: RunnableConfig = {"configurable": configurable | supplied, "recursion_limit": limit}
+            context = _coerce_context(graph.context_schema or pipeline.context_schema, private.get("context"))
+            # After a pause or a crash alike, the input is None: the hooks hand each answer to its question.
+            async for _ in graph.astream(
+                input, config, context=context, stream_mode=[], durability="sync", control=self.control
+            ):
+                pass
+
+    def _outcome(self, run: Run) -> dict[str, Any]:
+        if run.halted:
+            raise run.halted
+        if run.root_loop.status == "done" and not any(each.is_open for each in run.under(None)):
+            run.release(None)
+            result = self.serde.pack(run.root_loop.output) if run.thread.parent_id else None
+            return {"status": ThreadStatus.COMPLETED, "result": result}
+        # A pause hides that a sibling was drained.
+        if self.control.drain_requested:
+            return {"status": ThreadStatus.QUEUED}
+        if run.waits_for_branches or any(each.is_open for each in run.under(None)):
+            return {"status": ThreadStatus.PAUSED}
+        raise Halt(
+            "The graph paused with no question that can be answered. Use interrupt() in place of NodeInterrupt, "
+            "and put no breakpoint in a subgraph that has checkpointer=False."
+        )
+
+
+def _failure(error: BaseException) -> dict[str, Any]:
+    is_ours = isinstance(error, Halt | Unloadable)
+    return {
+        "status": ThreadStatus.FAILED,
+        "error": storable(str(error) if is_ours else f"{type(error).__name__}: {error}")[:5000],
+        "error_node": getattr(error, "hitl_node", ""),
+        "traceback": "" if is_ours else storable("".join(traceback.format_exception(error)))[-50_000:],
+    }
+
+
+def _position(run: Run) -> dict[str, Any]:
+    loop = run.root_loop
+    if loop is None:
+        return {}
+    tasks = getattr(loop, "tasks", {}).values()
+    due = [task.name for task in tasks if not task.writes or task.writes[0][0] == "__error__"]
+    position = {"next": list(dict.fromkeys(due)), "step": loop.checkpoint_metadata["step"]}
+    # A state that cannot be shown has already failed the thread, which keeps the last one that could.
+    with contextlib.suppress(Exception):
+        position["state"] = state_of(loop) if run.state_before_edit is None else run.state_before_edit
+    return position

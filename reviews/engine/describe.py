@@ -1,0 +1,76 @@
+"""What web processes need to know of a graph that they never import."""
+
+import contextlib
+import typing
+from collections.abc import Iterator
+from typing import Any
+
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.pregel import Pregel
+from pydantic import BaseModel, TypeAdapter, create_model
+
+from reviews.engine.accepts import accepts
+from reviews.engine.loading import Source
+from reviews.jsondata import jsonable, storable
+from reviews.models import Pipeline
+from reviews.steps.branches import Branches, Graph
+
+
+async def describe(name: str, source: Source, description: str) -> Pipeline:
+    pipeline = Pipeline(name=name, source=source.path, description=description)
+    try:
+        async with source.build({"configurable": {}}) as graph:
+            pipeline.nodes = list(_node_paths(graph))
+            pipeline.accepts = accepts(graph)
+            # A graph that cannot be drawn, or given a form, can still run.
+            with contextlib.suppress(Exception):
+                pipeline.edges = _edges(graph)
+            with contextlib.suppress(Exception):
+                pipeline.input_schema = jsonable(_input_schema(graph))
+    except (Exception, SystemExit) as error:
+        # A factory may need the `configurable` that only a real thread brings.
+        if not source.error and not source.takes_config:
+            source.fail(error)
+    pipeline.error, pipeline.traceback = storable(source.error), storable(source.traceback)
+    return pipeline
+
+
+def _node_paths(graph: Graph, prefix: str = "") -> Iterator[str]:
+    for name, node in graph.nodes.items():
+        if not name.startswith("__"):
+            yield prefix + name
+            inner: Any = (
+                node.bound.graphs.items()
+                if isinstance(node.bound, Branches)
+                else [(None, each) for each in node.subgraphs]
+            )
+            for branch, subgraph in inner:
+                if isinstance(subgraph, Pregel):
+                    yield from _node_paths(subgraph, f"{prefix}{name}/{branch}/" if branch else f"{prefix}{name}/")
+
+
+def _edges(graph: Graph) -> list[dict[str, Any]]:
+    return [
+        {"source": edge.source, "target": edge.target, "conditional": edge.conditional, "label": jsonable(edge.data)}
+        for edge in graph.get_graph().edges
+    ]
+
+
+def _input_schema(graph: Graph) -> dict[str, Any]:
+    if not isinstance(graph, CompiledStateGraph):
+        return graph.get_input_jsonschema()
+    schema = graph.builder.input_schema
+    if not issubclass(schema, dict):
+        return schema.model_json_schema() if issubclass(schema, BaseModel) else TypeAdapter(schema).json_schema()
+    # Field by field, because Pydantic cannot read a typing.TypedDict on Python 3.11. The graph requires none of them.
+    fields: dict[str, Any] = {}
+    for name, hint in typing.get_type_hints(schema).items():
+        if name in graph.builder.channels and not name.startswith("_"):
+            fields[name] = (Any, None)
+            with contextlib.suppress(Exception):
+                TypeAdapter(hint).json_schema()
+                fields[name] = (hint, None)
+    described: dict[str, Any] = create_model("Input", **fields).model_json_schema()
+    for field in described["properties"].values():
+        del field["default"]
+    return described

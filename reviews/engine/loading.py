@@ -1,0 +1,168 @@
+"""Importing a project's graphs, and building the one that a thread runs."""
+
+import contextlib
+import importlib
+import importlib.util
+import inspect
+import os
+import re
+import sys
+import traceback
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from django.conf import settings
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import run_in_executor
+from langgraph.graph import StateGraph
+from langgraph.pregel import Pregel
+from psycopg import pq
+
+from reviews.engine.project import Project
+from reviews.steps.branches import Branches, Graph
+
+
+class Unloadable(Exception):
+    pass
+
+
+@dataclass
+class Source:
+    """One entry of `graphs`: what it names, or why that could not be imported."""
+
+    path: str
+    target: Any = None
+    error: str = ""
+    traceback: str = ""
+
+    def fail(self, error: BaseException) -> None:
+        self.error = f"{self.path} failed to load. {type(error).__name__}: {error}"
+        self.traceback = "".join(traceback.format_exception(error))
+
+    @property
+    def takes_config(self) -> bool:
+        return not isinstance(self.target, Pregel) and _config_parameter(self.target) is not None
+
+    @contextlib.asynccontextmanager
+    async def build(self, config: RunnableConfig) -> AsyncIterator[Graph]:
+        """A factory is called for each run, as LangGraph's own server does."""
+        if self.error:
+            raise Unloadable(self.error)
+        async with contextlib.AsyncExitStack() as stack:
+            graph = self.target
+            if not isinstance(graph, Pregel):
+                name = _config_parameter(graph)
+                graph = await run_in_executor(None, lambda: self.target(**({name: config} if name else {})))
+            if inspect.isawaitable(graph):
+                graph = await graph
+            if isinstance(graph, contextlib.AbstractAsyncContextManager):
+                graph = await stack.enter_async_context(graph)
+            elif isinstance(graph, contextlib.AbstractContextManager):
+                graph = stack.enter_context(graph)
+            if not isinstance(graph, StateGraph | Pregel):
+                raise Unloadable(f"{self.path} gave a {type(graph).__name__}, and not a graph.")
+            yield _as_root(graph)
+
+
+def _config_parameter(factory: Any) -> str | None:
+    for name, parameter in inspect.signature(factory).parameters.items():
+        is_required = parameter.default is parameter.empty and parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+        if name == "config" or is_required or "RunnableConfig" in str(parameter.annotation):
+            return name
+    return None
+
+
+def _as_root(graph: Any) -> Graph:
+    if isinstance(graph, StateGraph):
+        return graph.compile()
+    # The console's checkpointer is passed with each call, and so replaces any other. True and False would overrule it.
+    return graph.copy({"checkpointer": None}) if isinstance(graph.checkpointer, bool) else graph  # type: ignore[no-any-return]
+
+
+def enter(project: Project) -> None:
+    """Give this process the environment that the project's code expects, without the console's secrets."""
+    # libpq reads PGHOST and its kin on each connect, so what they mean to the console is fixed before they change.
+    for option in pq.Conninfo.get_defaults():
+        if option.envvar and option.envvar.decode() in project.env and option.keyword != b"service":
+            options: Any = settings.DATABASES["default"]["OPTIONS"]
+            options.setdefault(option.keyword.decode(), (option.val or b"").decode())
+    for name in list(os.environ):
+        if name.startswith("HITL_") or name == "DJANGO_SETTINGS_MODULE":
+            del os.environ[name]
+    os.environ.update(project.env)
+    os.chdir(project.folder)
+    sys.path[:0] = map(str, project.import_roots)
+
+
+def load(project: Project) -> dict[str, Source]:
+    sources = {name: Source(entry.path) for name, entry in project.graphs.items()}
+    for source in sources.values():
+        try:
+            target = resolve(source.path, project)
+            if not isinstance(target, StateGraph | Pregel) and not callable(target):
+                raise Unloadable(f"It is a {type(target).__name__}, and not a graph or a function that makes one.")
+            source.target = _as_root(target) if isinstance(target, StateGraph | Pregel) else target
+        except (Exception, SystemExit) as error:
+            source.fail(error)
+    return sources
+
+
+def resolve(reference: str, project: Project) -> Any:
+    place, _, name = (part.strip() for part in reference.replace("\\", "/").rpartition(":"))
+    if not place or not name:
+        raise Unloadable('Write it as "./file.py:name" or "package.module:name".')
+    is_file = place.endswith(".py") or "/" in place
+    return getattr(_import_file(project.folder / place, project) if is_file else importlib.import_module(place), name)
+
+
+def _import_file(path: Path, project: Project) -> ModuleType:
+    """Under the name that an import statement would use, if there is one: checkpoints name types by their module."""
+    path = Path(os.path.normpath(path))
+    if not path.is_file():
+        raise Unloadable(f"There is no file {path}.")
+    module = path.parent if path.stem == "__init__" else path.with_suffix("")
+    for root in project.import_roots:
+        if module.is_relative_to(root) and module != root:
+            name = ".".join(module.relative_to(root).parts)
+            if _leads_to(name, path):
+                return importlib.import_module(name)
+    name = "hitl_graph_" + re.sub(r"\W", "_", os.path.relpath(module, project.folder))
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec and spec.loader
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _leads_to(name: str, path: Path) -> bool:
+    """It may not: the name may be taken by a module that is loaded already, such as `email`."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except ModuleNotFoundError as error:
+        if error.name and name.startswith(error.name):
+            return False
+        raise
+    return bool(spec and spec.origin and path.samefile(spec.origin))
+
+
+def branch_graph(graph: Graph, route: list[Any]) -> Graph:
+    for path, branch in route:
+        try:
+            for name in path[:-1]:
+                graph = graph.nodes[name].subgraphs[0]  # type: ignore[assignment]
+            step = graph.nodes[path[-1]].bound
+            if not isinstance(step, Branches):
+                raise LookupError
+            graph = _as_root(step.graphs[branch])
+        except LookupError:
+            name = "/".join(filter(None, [*path, branch]))
+            raise Unloadable(f"The graph has no Branches node at {name!r}. Restore it, then retry.") from None
+    return graph

@@ -1,0 +1,194 @@
+"""The worker process: it loads the project once, then takes jobs for as long as it has a database."""
+
+import asyncio
+import atexit
+import contextlib
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from uuid import UUID
+
+import procrastinate
+import psycopg
+import uvloop
+from langgraph.runtime import RunControl
+from procrastinate.exceptions import ConnectorException
+from procrastinate.worker import Worker as JobRunner
+from psycopg.rows import dict_row
+from psycopg_pool import AsyncConnectionPool
+
+from reviews.actions.change import ADVANCE
+from reviews.actions.pipelines import publish
+from reviews.database import OUTAGES, connection_params, drop_dead_connections, in_database
+from reviews.engine import hooks, loading
+from reviews.engine.advance import Engine
+from reviews.engine.chores import CHORES
+from reviews.engine.describe import describe
+from reviews.engine.project import Project
+from reviews.engine.selfcheck import selfcheck
+from reviews.engine.serde import Serializer
+from reviews.engine.session import Session
+from reviews.engine.store import Store, index_config
+from reviews.errors import Invalid
+
+log = logging.getLogger(__name__)
+
+CONCURRENCY = 600
+DRAIN_SECONDS = 20
+SUSPECT_AFTER = 3
+"""A thread that has seen this many workers die runs apart from others like it, so that only the culprit fails."""
+
+REGISTER = """INSERT INTO procrastinate_workers DEFAULT VALUES
+              RETURNING id, set_config('application_name', 'hitl-worker-' || id, false)"""
+
+
+def main(project: Project) -> None:
+    for warning in project.warnings:
+        log.warning("%s", warning)
+    loading.enter(project)
+    hooks.install()
+    # Before there is an event loop, since a module may call asyncio.run() as it is imported.
+    worker = Worker(project)
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        runner.run(worker.run())
+        # A sync node that outlived the drain would hold up an orderly exit for as long as it liked.
+        sys.stdout.flush()
+        if any(thread.name.startswith("node") and thread.is_alive() for thread in threading.enumerate()):
+            atexit._run_exitfuncs()
+            os._exit(0)
+
+
+class Worker:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.sources = loading.load(project)
+        try:
+            self.index = index_config(project)
+        except Exception as error:
+            raise Invalid(f"store.index.embed failed to load. {type(error).__name__}: {error}") from error
+        self.control = RunControl()
+        self.suspects = asyncio.Lock()
+        self.jobs: JobRunner | None = None
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(CONCURRENCY + 50, thread_name_prefix="node"))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, self.drain)
+        await selfcheck()
+        pipelines = [
+            await describe(name, source, self.project.graphs[name].description or "")
+            for name, source in self.sources.items()
+        ]
+        for pipeline in pipelines:
+            if pipeline.error:
+                log.error("Pipeline %s: %s", pipeline.name, pipeline.error)
+        gc.freeze()  # What is loaded by now stays, so the collector need not walk it again and again.
+        params = await in_database(connection_params)
+        async with AsyncConnectionPool(
+            kwargs=params | {"autocommit": True},
+            min_size=0,
+            max_size=4,
+            check=AsyncConnectionPool.check_connection,
+            reconnect_timeout=1,
+            open=False,
+        ) as pool:
+            store = Store(pool, index=self.index)  # type: ignore[arg-type]
+            while not self.control.drain_requested:
+                try:
+                    await in_database(drop_dead_connections)
+                    await in_database(publish, pipelines)
+                    await self._shift(params, store)
+                except (*OUTAGES, ConnectorException) as error:
+                    log.warning("The worker waits for the database: %s", str(error).partition("\n")[0])
+                await asyncio.sleep(0 if self.control.drain_requested else 0.5)
+
+    def drain(self) -> None:
+        """Have every run stop at its next step, and go back on the queue."""
+        self.control.request_drain()
+        if self.jobs:
+            self.jobs.stop()
+
+    async def _shift(self, params: dict[str, Any], store: Store) -> None:
+        """Work under one session and one worker id, until the session is lost or it is time to stop."""
+        connector = procrastinate.PsycopgConnector(
+            kwargs=params,
+            configure=lambda connection: connection.set_autocommit(True),
+            min_size=1,
+            max_size=4,
+            timeout=3,
+        )
+        async with (
+            await psycopg.AsyncConnection.connect(**params, autocommit=True, row_factory=dict_row) as connection,
+            procrastinate.App(connector=connector).open_async() as app,
+        ):
+            session = Session(connection)
+            engine = Engine(self.sources, session, store, Serializer(self.project.import_roots), self.control)
+            worker_id = (await session.query(REGISTER))[0]["id"]
+
+            async def registered() -> Any:
+                return worker_id
+
+            @app.task(name=ADVANCE, pass_context=True)
+            async def advance(context: Any, thread: str, attempts: int) -> None:
+                async with self.suspects if attempts >= SUSPECT_AFTER else contextlib.nullcontext():
+                    # Left alone, the thread is found without a job, and queued again.
+                    with contextlib.suppress(*OUTAGES):
+                        await engine.advance(UUID(thread), context.job.id)
+
+            app.job_manager.register_worker = registered  # type: ignore[method-assign]
+            self.jobs = jobs = JobRunner(
+                app,
+                concurrency=CONCURRENCY,
+                delete_jobs="always",
+                fetch_job_polling_interval=0.25,
+                abort_job_polling_interval=1,
+                shutdown_graceful_timeout=DRAIN_SECONDS,
+                install_signal_handlers=False,
+            )
+            ended = threading.Event()
+            threading.Thread(target=_beat, args=(params, worker_id, ended), daemon=True).start()
+            beside = [asyncio.create_task(_repeat(*chore)) for chore in CHORES]
+            beside.append(asyncio.create_task(self._watch(session, jobs)))
+            try:
+                await jobs.run()
+            finally:
+                ended.set()
+                for task in beside:
+                    task.cancel()
+
+    async def _watch(self, session: Session, jobs: JobRunner) -> None:
+        while True:
+            with contextlib.suppress(*OUTAGES):
+                await session.query("SELECT")
+            if session.is_lost:
+                jobs.shutdown_graceful_timeout = 0
+            if session.is_lost or self.control.drain_requested:
+                jobs.stop()
+            await asyncio.sleep(0.5)
+
+
+async def _repeat(chore: Callable[[], object], seconds: float) -> None:
+    while True:
+        try:
+            await in_database(chore)
+        except OUTAGES:
+            pass
+        except Exception:
+            log.exception("A chore failed")
+        await asyncio.sleep(seconds)
+
+
+def _beat(params: dict[str, Any], worker_id: int, ended: threading.Event) -> None:
+    """From a thread and a connection of its own, so that a blocked event loop does not look like death."""
+    while not ended.wait(1):
+        with contextlib.suppress(*OUTAGES), psycopg.connect(**params, autocommit=True) as connection:
+            while not ended.is_set():
+                connection.execute("UPDATE procrastinate_workers SET last_heartbeat = now() WHERE id = %s", [worker_id])
+                ended.wait(1)
