@@ -1,0 +1,3 @@
+from hitl_site.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""One application for pages, programs and sockets."""
+
+from typing import Any
+
+from django.core.handlers.asgi import ASGIHandler, ASGIRequest
+from django.core.handlers.exception import convert_exception_to_response
+
+from reviews.live.consumers import ReviewsConsumer
+
+PROGRAM_PATHS = ("/api/v1/threads", "/api/v1/reviews", "/api/v1/audit", "/hooks/", "/healthz", "/readyz")
+
+
+class ProgramHandler(ASGIHandler):
+    """Django without its middleware and request signals, each of which costs a trip to another thread.
+
+    These paths use no cookies and return no HTML, and their views manage their own connections.
+    """
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware = self._template_response_middleware = self._exception_middleware = []  # type: ignore[var-annotated]
+        self.respond: Any = convert_exception_to_response(self._get_response_async)  # type: ignore[attr-defined]
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        with await self.read_body(receive) as body:
+            response = await self.respond(ASGIRequest(scope, body))
+        response["X-Content-Type-Options"], response["Cache-Control"] = "nosniff", "no-store"
+        response["Content-Length"] = len(response.content)
+        await self.send_response(response, send)
+
+
+pages, programs, sockets = ASGIHandler(), ProgramHandler(), ReviewsConsumer.as_asgi()
+
+
+async def application(scope: Any, receive: Any, send: Any) -> None:
+    if scope["type"] == "http":
+        await (programs if scope["path"].startswith(PROGRAM_PATHS) else pages)(scope, receive, send)
+    elif scope["path"] == "/ws/reviews/":
+        await sockets(scope, receive, send)
+    else:
+        await send({"type": "websocket.close"})

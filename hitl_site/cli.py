@@ -1,0 +1,30 @@
+"""The `hitl` command."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+from hitl_site.folders import data_dir
+from reviews import demo
+from reviews.database import OUTAGES
+from reviews.errors import Refusal
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "hitl_site.settings"
+    if sys.argv[1:2] == ["demo"]:
+        # Before the settings are read, so that the demo can never reach a real installation's data.
+        os.environ.update(HITL_DATA_DIR=str(data_dir() / "demo"), HITL_CONFIG=str(demo.CONFIG))
+        os.environ.update(HITL_DATABASE_URL="", HITL_SECRET_KEY="", HITL_URL="")
+    try:
+        import hitl_site.settings  # noqa: F401  Django would hide a bad setting behind "Unknown command".
+
+        execute_from_command_line(["hitl", *sys.argv[1:]])
+    except (Refusal, ImproperlyConfigured, PermissionError) as error:
+        sys.exit(f"hitl: {error}")
+    except OUTAGES as error:
+        sys.exit(f"hitl: Cannot reach the database. Check HITL_DATABASE_URL, and that PostgreSQL runs.\n{error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

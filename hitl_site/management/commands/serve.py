@@ -1,0 +1,51 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+import httpx
+from django.conf import settings
+from django.core.management import CommandError, call_command
+
+from hitl_site import listening
+from hitl_site.supervisor import Supervisor
+from reviews.engine.project import read_project
+from reviews.management.base import ConsoleCommand
+from reviews.models import Pipeline, User
+
+
+class Command(ConsoleCommand):
+    help = "Migrates the database, then runs and supervises the web server and the workers."
+    needs_schema = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        listening.add_address_options(parser)
+        parser.add_argument("--workers", type=int, default=1, help="Worker processes. Default: 1")
+
+    def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+        if workers < 1:
+            raise CommandError("--workers must be at least 1. `hitl web` serves without a worker.")
+        read_project(settings.GRAPHS_CONFIG)
+        # Held here, so that requests wait, and are not refused, while the web process restarts.
+        listener = listening.listen(host, port)
+        url = (os.environ.get("HITL_URL") or listening.address(listener)).rstrip("/")
+        call_command("migrate", verbosity=0)
+        commands = [["web", "--fd", str(listener.fileno())], *[["worker"]] * workers]
+        with Supervisor(commands, {"HITL_URL": url}, {"web": [listener.fileno()]}) as supervisor:
+            announced = False
+            while supervisor.tend():
+                if not announced and (announced := _is_ready(listening.address(listener))):
+                    self.announce(url)
+                    self.stdout.flush()
+
+    def announce(self, url: str) -> None:
+        pipelines = ", ".join(Pipeline.objects.filter(error="").values_list("name", flat=True)) or "none"
+        self.stdout.write(f"HITL Console is ready at {url}/ (pipelines: {pipelines}). Ctrl-C stops it.")
+        if not User.objects.exists():
+            self.stdout.write("It has no accounts yet. Add one: hitl adduser NAME --role admin")
+
+
+def _is_ready(address: str) -> bool:
+    try:
+        return httpx.get(f"{address}/readyz", timeout=1, trust_env=False, verify=False).is_success
+    except httpx.TransportError:
+        return False

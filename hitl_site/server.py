@@ -1,0 +1,71 @@
+"""Daphne, refusing an oversized body as it arrives. Left alone, it would store the whole of it first."""
+
+import asyncio
+
+import uvloop
+
+# Daphne makes its event loop when it is imported.
+asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
+
+from daphne import http_protocol, server  # noqa: E402
+from twisted.internet import reactor  # noqa: E402
+
+from hitl_site.asgi import application  # noqa: E402
+from reviews.errors import TooLarge  # noqa: E402
+from reviews.jsondata import MAX_BYTES  # noqa: E402
+from reviews.live.layer import layer  # noqa: E402
+from reviews.problems import problem  # noqa: E402
+
+MAX_SOCKET_MESSAGE = 16 * 1024
+LINGER_SECONDS = 5
+
+
+class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
+    received = 0
+    refused = False
+
+    def gotLength(self, length: int | None) -> None:
+        if length and length > MAX_BYTES:
+            self._refuse()
+        super().gotLength(0 if self.refused else length)
+
+    def handleContentChunk(self, data: bytes) -> None:
+        self.received += len(data)
+        if self.received > MAX_BYTES and not self.refused:
+            self._refuse()
+        if not self.refused:
+            super().handleContentChunk(data)
+
+    def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
+        if self.refused:
+            self.channel.loseConnection()
+        else:
+            super().requestReceived(command, path, version)
+
+    def _refuse(self) -> None:
+        self.refused = True
+        self.requestHeaders.removeHeader(b"expect")
+        reply = problem(TooLarge(f"A body may be at most {MAX_BYTES // 2**20} MB."))
+        reply["Content-Length"], reply["Connection"] = len(reply.content), "close"
+        self.transport.write(b"HTTP/1.1 413 Content Too Large\r\n" + reply.serialize())
+        # Closing at once, with data unread, would reset the connection and lose the reply. The rest is discarded.
+        asyncio.get_running_loop().call_later(LINGER_SECONDS, self.transport.abortConnection)
+
+
+def run(listening_socket: int, family: int) -> None:
+    http_protocol.WebRequest = LimitedRequest
+    daphne = server.Server(
+        application,
+        endpoints=["adopted"],
+        websocket_max_message_size=MAX_SOCKET_MESSAGE,
+        websocket_max_frame_size=MAX_SOCKET_MESSAGE,
+        request_buffer_size=256 * 1024,
+    )
+    daphne.endpoints = []
+
+    def listen() -> None:
+        reactor.adoptStreamPort(listening_socket, family, daphne.http_factory)
+        asyncio.get_event_loop().call_soon(layer().start)
+
+    daphne.ready_callable = listen
+    daphne.run()

@@ -1,0 +1,166 @@
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import psycopg
+from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
+
+from hitl_site.folders import data_dir, generated_secret
+
+
+def _number(name: str, default: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not text.isdecimal() or int(text) < 1:
+        raise ImproperlyConfigured(f"{name} must be a whole number above zero, not {text!r}.")
+    return int(text)
+
+
+DATA_DIR = data_dir()
+GRAPHS_CONFIG = Path(os.environ.get("HITL_CONFIG") or "langgraph.json").expanduser().absolute()
+SITE_URL = (os.environ.get("HITL_URL") or "http://127.0.0.1:8000").rstrip("/")
+SECRET_KEY = os.environ.get("HITL_SECRET_KEY") or generated_secret(DATA_DIR, "secret-key")
+STEP_LIMIT = _number("HITL_STEP_LIMIT", 1000)
+RATE_LIMIT = _number("HITL_RATE_LIMIT", 60_000)
+
+_site = urlsplit(SITE_URL)
+if _site.scheme not in ("http", "https") or not _site.hostname or _site.path:
+    raise ImproperlyConfigured(f"HITL_URL must be like https://console.example.com, with no path, not {SITE_URL!r}.")
+
+# A wheel carries the templates and static files inside this package. A checkout has them beside it.
+_package = Path(__file__).parent
+_assets = _package if (_package / "templates").exists() else _package.parent
+
+DEBUG = False
+ROOT_URLCONF = "hitl_site.urls"
+TIME_ZONE = "UTC"
+USE_I18N = False
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "hitl_site",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "ninja",
+    "pgtrigger",
+    "procrastinate.contrib.django",
+    # Last, so that its admin can take out what the others put in.
+    "reviews",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "reviews.web.middleware.RefusalMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["reviews.web.tags"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+SERVESTATIC_USE_FINDERS = True
+
+PRIVATE_DATABASE = not os.environ.get("HITL_DATABASE_URL")
+try:
+    # libpq's own reading, so that any URL which works with psql works here.
+    _libpq: dict[str, Any] = psycopg.conninfo.conninfo_to_dict(os.environ.get("HITL_DATABASE_URL") or "dbname=hitl")
+    _name = _libpq.pop("dbname")
+except (psycopg.ProgrammingError, KeyError):
+    raise ImproperlyConfigured("HITL_DATABASE_URL must be like postgresql://user:password@host:5432/name.") from None
+DATABASES = {
+    "default": {
+        "ENGINE": "hitl_site.database",
+        "NAME": _name,
+        "OPTIONS": {
+            "connect_timeout": 3,
+            # A database that vanishes without a word is noticed in seconds, and not in hours.
+            "keepalives_idle": 5,
+            "keepalives_interval": 2,
+            "tcp_user_timeout": 10_000,
+            **_libpq,
+            # A frozen process must not keep a thread's row locked.
+            "options": f"-c idle_in_transaction_session_timeout=8s {_libpq.get('options', '')}",
+            "pool": {"min_size": 1, "max_size": 8, "timeout": 3, "reconnect_timeout": 1},
+        },
+    }
+}
+
+CHANNEL_LAYERS = {"default": {"BACKEND": "reviews.live.layer.PostgresLayer"}}
+# Shared by all web processes, so that the login throttle is too.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "hitl_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+AUTH_USER_MODEL = "reviews.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]
+ACCOUNT_ADAPTER = "reviews.web.accounts.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+LOGIN_REDIRECT_URL = "/"
+
+ALLOWED_HOSTS = [f"[{_site.hostname}]" if ":" in _site.hostname else _site.hostname, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [SITE_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+# Cookies ignore ports, so Django's default names would clash with any other Django site on this host.
+SESSION_COOKIE_NAME = "hitl_session"
+CSRF_COOKIE_NAME = "hitl_csrf"
+# The server limits each body as it arrives.
+DATA_UPLOAD_MAX_MEMORY_SIZE = None
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "base-uri": [NONE],
+        "object-src": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "procrastinate": {"level": "ERROR"},
+        "psycopg.pool": {"level": "ERROR"},
+    },
+}

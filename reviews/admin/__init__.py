@@ -1,0 +1,10 @@
+from django.contrib import admin
+
+from reviews.admin import access, records
+
+__all__ = ["access", "records"]
+
+admin.site.site_header = admin.site.site_title = "HITL Console"
+admin.site.index_title = "Administration"
+# The admin's own form would take passwords without the throttle, and without any second factor.
+admin.site.login = access.admin_login  # type: ignore[method-assign]

@@ -1,0 +1,193 @@
+import re
+import time
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+from uuid import UUID
+
+import orjson
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from ninja import Body, Header, Query, Router
+
+from reviews.actions import decisions, threads
+from reviews.actions.actor import Actor
+from reviews.api import documents, schemas
+from reviews.api.documents import Document
+from reviews.client import types
+from reviews.database import OUTAGES, in_database
+from reviews.errors import NotFound
+from reviews.live.layer import layer
+from reviews.models import ACTIVE, Event, Review, Thread, User
+
+Row = TypeVar("Row", bound=Model)
+
+MAX_WAIT = 60
+PLAIN_RETRY = schemas.Retry()
+
+Prefer = Annotated[
+    str,
+    Header(alias="Prefer", description="`wait=N` holds the reply until the thread rests, for up to N seconds (60)."),
+]
+IdempotencyKey = Annotated[
+    str,
+    Header(alias="Idempotency-Key", description="Sent again, it gives 200 and the same thread."),
+]
+PROBLEMS = frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503})
+
+router = Router()
+
+
+class Call(HttpRequest):
+    auth: Actor
+
+
+def replies(schema: type, *statuses: int) -> dict[Any, type]:
+    return {frozenset(statuses or [200]): schema, PROBLEMS: schemas.Problem}
+
+
+def reply(document: Any, status: int = 200) -> HttpResponse:
+    return HttpResponse(orjson.dumps(document), "application/json", status)
+
+
+@router.post("/threads", response=replies(types.Thread, 200, 201), tags=["Threads"])
+async def start_thread(
+    request: Call, body: schemas.Start, idempotency_key: IdempotencyKey = "", prefer: Prefer = ""
+) -> HttpResponse:
+    thread, created = await in_database(
+        threads.start, **dict(body), actor=request.auth, idempotency_key=idempotency_key
+    )
+    return reply(await _once_rested(request, thread, prefer, _thread), 201 if created else 200)
+
+
+@router.get("/threads", response=replies(schemas.Threads), tags=["Threads"])
+async def list_threads(request: Call, filters: Query[schemas.ThreadFilters]) -> HttpResponse:
+    def read(user: User) -> Document:
+        rows = _narrow(Thread.objects.visible_to(user).shown(), filters, thread="pk")
+        rows = rows.matching(filters.q, user) if filters.q else rows
+        return _page(rows, filters, lambda page: documents.threads(page, user))
+
+    return reply(await in_database(read, _user(request)))
+
+
+@router.get("/threads/{id}", response=replies(types.Thread), tags=["Threads"])
+async def get_thread(request: Call, id: UUID, prefer: Prefer = "") -> HttpResponse:
+    thread = await in_database(lambda: _one(Thread.objects.visible_to(_user(request)).light(), id))
+    return reply(await _once_rested(request, thread, prefer, _thread))
+
+
+@router.post("/threads/{id}/input", response=replies(types.Thread), tags=["Threads"])
+async def give_next_turn(request: Call, id: UUID, body: schemas.NextTurn, prefer: Prefer = "") -> HttpResponse:
+    thread = await in_database(threads.next_turn, id, body.input, actor=request.auth)
+    return reply(await _once_rested(request, thread, prefer, _thread))
+
+
+@router.post("/threads/{id}/cancel", response=replies(types.Thread), tags=["Threads"])
+async def cancel_thread(request: Call, id: UUID) -> HttpResponse:
+    thread = await in_database(threads.cancel, id, actor=request.auth)
+    return reply(await _once_rested(request, thread, "", _thread))
+
+
+@router.post("/threads/{id}/retry", response=replies(types.Thread), tags=["Threads"])
+async def retry_thread(
+    request: Call, id: UUID, body: Body[schemas.Retry] = PLAIN_RETRY, prefer: Prefer = ""
+) -> HttpResponse:
+    thread = await in_database(threads.retry, id, actor=request.auth, ask_again=body.ask_again)
+    return reply(await _once_rested(request, thread, prefer, _thread))
+
+
+@router.get("/reviews", response=replies(schemas.Reviews), tags=["Reviews"])
+async def list_reviews(request: Call, filters: Query[schemas.ReviewFilters]) -> HttpResponse:
+    def read(user: User) -> Document:
+        rows = _narrow(Review.objects.visible_to(user), filters, key="root__key", thread=None)
+        if filters.thread:
+            thread = Thread.objects.light().filter(pk=filters.thread).first()
+            rows = rows.within(thread) if thread else rows.none()
+        return _page(rows.matching(filters.q) if filters.q else rows, filters, documents.reviews)
+
+    return reply(await in_database(read, _user(request)))
+
+
+@router.get("/reviews/{id}", response=replies(types.Review), tags=["Reviews"])
+async def get_review(request: Call, id: UUID) -> HttpResponse:
+    return reply(await in_database(lambda: documents.reviews([_one(Review.objects.visible_to(_user(request)), id)])[0]))
+
+
+@router.post("/reviews/{id}/decisions", response=replies(schemas.Decided, 201), tags=["Reviews"])
+async def decide_review(request: Call, id: UUID, body: schemas.Decide, prefer: Prefer = "") -> HttpResponse:
+    sent: Any = body.model_dump(exclude_unset=True) | {"comment": body.comment or ""}
+    review = await in_database(decisions.decide, id, **sent, actor=request.auth)
+
+    def read(thread: Thread, user: User) -> Document:
+        review.refresh_from_db(fields=["status"])
+        return {"review": documents.reviews([review])[0], "thread": _thread(thread, user)}
+
+    return reply(await _once_rested(request, review.thread, prefer, read), 201)
+
+
+@router.get("/audit", response=replies(schemas.Events), tags=["Audit"])
+async def list_events(request: Call, filters: Query[schemas.EventFilters]) -> HttpResponse:
+    def read(user: User) -> Document:
+        rows = Event.objects.visible_to(user).select_related("content")
+        rows = _narrow(
+            rows, filters, status="thread__status", pipeline="thread__pipeline", key="thread__key", type="type"
+        )
+        return _page(rows.matching(filters.q) if filters.q else rows, filters, documents.events, oldest_first=True)
+
+    return reply(await in_database(read, _user(request)))
+
+
+async def _once_rested(
+    request: Call, thread: Thread, prefer: str, describe: Callable[[Thread, User], Document]
+) -> Document:
+    """Describe the thread as it is now or, if the caller will wait, once it is neither queued nor running."""
+    asked = re.search(r'\bwait\s*=\s*"?(\d{1,9})', prefer, re.IGNORECASE)
+    deadline = time.monotonic() + (min(int(asked[1]), MAX_WAIT) if asked else 0)
+
+    def read(final: bool) -> tuple[Thread, Document | None]:
+        fresh = _one(Thread.objects.shown(), thread.pk)
+        return fresh, describe(fresh, _user(request)) if final or fresh.status not in ACTIVE else None
+
+    while True:
+        if thread.status in ACTIVE and (left := deadline - time.monotonic()) > 0:
+            await layer().rest(thread.pk, thread.chain_length, left)
+        final = time.monotonic() >= deadline
+        try:
+            thread, document = await in_database(read, final)
+        except OUTAGES:
+            if final:
+                raise
+        else:
+            if document is not None:
+                return document
+
+
+def _user(request: Call) -> User:
+    assert request.auth.user
+    return request.auth.user
+
+
+def _thread(thread: Thread, user: User) -> Document:
+    return documents.threads([thread], user)[0]
+
+
+def _one(rows: QuerySet[Row], id: UUID) -> Row:
+    for row in rows.filter(pk=id):
+        return row
+    raise NotFound(f"There is no such {rows.model._meta.verbose_name}.")
+
+
+def _narrow(rows: Any, filters: schemas.Filters, **columns: str | None) -> Any:
+    columns = {name: name for name in ("status", "pipeline", "thread", "key")} | columns
+    return rows.filter(
+        **{column: value for name, column in columns.items() if column and (value := getattr(filters, name))}
+    )
+
+
+def _page(
+    rows: QuerySet[Row], filters: Any, describe: Callable[[list[Row]], list[Document]], *, oldest_first: bool = False
+) -> Document:
+    if filters.cursor is not None:
+        rows = rows.filter(pk__gt=filters.cursor) if oldest_first else rows.filter(pk__lt=filters.cursor)
+    found = list(rows.order_by("pk" if oldest_first else "-pk")[: filters.limit + 1])
+    page = found[: filters.limit]
+    return {"items": describe(page), "next": str(page[-1].pk) if len(found) > len(page) else None}

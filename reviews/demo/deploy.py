@@ -1,0 +1,37 @@
+from typing import TypedDict
+
+from langgraph.graph import START, StateGraph
+
+DIFF = """\
+--- a/deploy/checkout.yaml
++++ b/deploy/checkout.yaml
+@@ -8,6 +8,6 @@
+   containers:
+     - name: checkout
+-      image: checkout:2.13.4
++      image: checkout:2.14.0
+       resources:
+-        memory: 512Mi
++        memory: 768Mi
+"""
+
+
+class State(TypedDict, total=False):
+    service: str
+    version: str
+    canary_percent: int
+    diff: str
+    outcome: str
+
+
+def build(state: State) -> State:
+    return {"canary_percent": state.get("canary_percent", 10), "diff": DIFF}
+
+
+def roll_out(state: State) -> State:
+    return {"outcome": f"Version {state.get('version', '2.14.0')} now takes {state['canary_percent']}% of the traffic."}
+
+
+graph = (
+    StateGraph(State).add_sequence([build, roll_out]).add_edge(START, "build").compile(interrupt_before=["roll_out"])
+)

@@ -1,0 +1,47 @@
+import contextlib
+
+import pytest
+
+from tests.support import site
+from tests.support.console import Console
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_blocker):
+    # Rows are really committed, so that the server's processes see them. Tests keep apart by using their own threads.
+    django_db_blocker.unblock()
+    return site.prepare()
+
+
+@pytest.fixture(scope="session")
+def console(django_db_setup):
+    """Shared by most tests, on the database that the ORM also sees."""
+    with Console(*django_db_setup) as console:
+        yield console.serve()
+
+
+@pytest.fixture
+def fresh_console(django_db_setup):
+    """Makes consoles, not yet started, each on a database of its own."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *args, **env: stack.enter_context(site.fresh_console(*args, **env))
+
+
+@pytest.fixture(scope="session")
+def root(console):
+    return console.api("root")
+
+
+@pytest.fixture(scope="session")
+def ana(console):
+    return console.api("ana")
+
+
+@pytest.fixture(scope="session")
+def ben(console):
+    return console.api("ben")
+
+
+@pytest.fixture(scope="session")
+def shop(console):
+    return console.api("shop")

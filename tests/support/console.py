@@ -1,0 +1,174 @@
+"""A real `hitl serve`, and the people and programs that use it."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+from uuid import uuid4
+
+import httpx
+import psutil
+import psycopg
+from standardwebhooks import Webhook
+
+ROOT = Path(__file__).parents[2]
+PROJECT = ROOT / "tests/project/langgraph.json"
+HITL = [sys.executable, "-P", "-m", "hitl_site"]
+PASSWORD = "correct horse battery"
+CAST = {"root": "admin", "ana": "reviewer", "ben": "reviewer", "iris": "auditor", "shop": "service", "crm": "service"}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(check, seconds=20):
+    """The first true result of `check`."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"still {result!r} after {seconds} s"
+        time.sleep(0.03)
+    return result
+
+
+def signed(secret, body, id=None, at=None):
+    id, at = id or f"msg_{uuid4().hex}", at or datetime.now(UTC)
+    signature = Webhook(secret).sign(id, at, body)
+    return {"webhook-id": id, "webhook-timestamp": str(int(at.timestamp())), "webhook-signature": signature}
+
+
+class Api(httpx.Client):
+    """One account's view of the API. The short methods wait for the thread to rest, and insist on success."""
+
+    def __init__(self, url, token):
+        headers = {"Authorization": f"Bearer {token}"}
+        super().__init__(base_url=f"{url}/api/v1", headers=headers, timeout=70, verify=False, trust_env=False)
+        self.token = token
+
+    def ok(self, method, path, body=None, wait=30, **options):
+        response = self.request(method, path, json=body, headers={"Prefer": f"wait={wait}"}, **options)
+        assert response.is_success, response.text
+        return response.json()
+
+    def start(self, pipeline, input=None, wait=30, **fields):
+        return self.ok(
+            "POST", "/threads", {"pipeline": pipeline, "input": {} if input is None else input, **fields}, wait
+        )
+
+    def thread(self, thread, wait=30):
+        return self.ok("GET", f"/threads/{thread if isinstance(thread, str) else thread['id']}", wait=wait)
+
+    def review(self, review):
+        return self.ok("GET", f"/reviews/{review['id']}")
+
+    def act(self, thread, action, wait=30, **body):
+        return self.ok("POST", f"/threads/{thread['id']}/{action}", body or None, wait)
+
+    def events(self, thread):
+        return self.ok("GET", "/audit", params={"thread": thread["id"], "limit": 1000})["items"]
+
+    def vote(self, review, verdict="approve", **fields):
+        """The raw response."""
+        return self.post(
+            f"/reviews/{review['id']}/decisions", json={"digest": review["digest"], "verdict": verdict, **fields}
+        )
+
+    def decide(self, paused, verdict="approve", wait=30, **fields):
+        """Decide a review, or a thread's only one. Returns the review's thread."""
+        (review,) = paused.get("reviews", [paused])
+        body = {"digest": review["digest"], "verdict": verdict, **fields}
+        return self.ok("POST", f"/reviews/{review['id']}/decisions", body, wait)["thread"]
+
+    def answer(self, paused, value, **fields):
+        return self.decide(paused, "answer", value=value, **fields)
+
+    def until(self, thread, *, status=None, reviews=None):
+        def reached():
+            now = self.thread(thread, wait=0)
+            return now if status in (None, now["status"]) and reviews in (None, len(now["reviews"])) else None
+
+        return eventually(reached)
+
+
+class Console:
+    """`database` is one of the test run's PostgreSQL, with the cast's accounts and tokens in it."""
+
+    def __init__(self, database, tokens, config=PROJECT, **env):
+        self.port, self.tokens, self.database = free_port(), tokens, database
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.folder = Path(tempfile.mkdtemp(dir=os.environ["HITL_DATA_DIR"]))
+        url = f"postgresql://hitl@{quote(database['host'], safe='')}:{database['port']}/{database['dbname']}"
+        ours = {"HITL_DATABASE_URL": url, "HITL_CONFIG": str(config), "WORLD": str(self.folder)}
+        self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"} | ours | env
+        self.processes = []
+        self.api = cache(lambda name: Api(self.url, self.tokens[name]))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
+
+    def spawn(self, *arguments, **env):
+        with (self.folder / "log").open("a") as log:
+            process = psutil.Popen([*HITL, *arguments], env=self.env | env, stdout=log, stderr=log)
+        self.processes.append(process)
+        return process
+
+    def serve(self, *arguments):
+        self.server = self.spawn("serve", "--port", str(self.port), *arguments)
+        eventually(lambda: self.server.poll() is not None or self.is_ready(), 90)
+        assert self.server.poll() is None, self.log
+        return self
+
+    def is_ready(self, path="/readyz"):
+        try:
+            return httpx.get(self.url + path, verify=False, trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    def part(self, name):
+        """The supervised web or worker process."""
+        return next((each for each in self.server.children() if name in each.cmdline()), None)
+
+    def stop(self):
+        running, self.processes = [each for each in self.processes if each.poll() is None], []
+        for process in running:
+            process.terminate()
+            process.send_signal(signal.SIGCONT)
+        for process in running:
+            process.wait(45)
+
+    def run(self, *arguments, input="", **env):
+        return subprocess.run(
+            [*HITL, *arguments], env=self.env | env, input=input, capture_output=True, text=True, timeout=90
+        )
+
+    def sql(self, query, *params):
+        with psycopg.connect(**self.database, autocommit=True) as connection:
+            cursor = connection.execute(query, params or None)
+            return cursor.fetchall() if cursor.description else None
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def effects(self, thread):
+        """What the thread's nodes did to the outside world, in order."""
+        path = self.folder / f"{thread['id']}.effects"
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+    def set(self, thread, name, value=True):
+        """Change the outside world, as the thread's nodes see it."""
+        draft = self.folder / uuid4().hex
+        draft.write_text(json.dumps(value))
+        draft.rename(self.folder / f"{thread['id']}.{name}")
