@@ -26,7 +26,7 @@ class ReadOnly:
 
 
 class ReadOnlyAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
-    list_display: ClassVar[Any]
+    list_display: Any
     ordering = ["-pk"]
     list_per_page = 50
     show_full_result_count = False
