@@ -1,3 +1,52 @@
+"""Tags and filters that every template has."""
+
+from datetime import datetime
+
 from django import template
+from django.templatetags.static import static
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 register = template.Library()
+
+TONES = {
+    "info": ("open", "queued", "running", "answer"),
+    "good": ("completed", "approve"),
+    "warn": ("paused", "high"),
+    "bad": ("failed", "rejected", "reject", "urgent"),
+}
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, label: str, href: str, *also_under: str) -> SafeString:
+    path = context["request"].path
+    is_here = path == href or path.startswith(also_under if href == "/" else (href, *also_under))
+    return format_html('<a href="{}"{}>{}</a>', href, SafeString(' aria-current="page"' if is_here else ""), label)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.filter
+def tone(word: str) -> str:
+    """The colour class of a status, verdict or priority."""
+    return next((name for name, words in TONES.items() if word in words), "neutral")
+
+
+@register.filter
+def badge(word: str) -> SafeString:
+    return format_html('<span class="badge {}">{}</span>', tone(word), word)
+
+
+@register.filter
+def moment(at: datetime | str, attribute: str = "") -> SafeString:
+    """A time, which the browser puts in the reader's zone."""
+    at = datetime.fromisoformat(at) if isinstance(at, str) else at
+    return format_html('<time datetime="{}" {}>{}</time>', at.isoformat(), attribute, f"{at:%d %b %Y, %H:%M %Z}")
+
+
+@register.filter
+def ago(at: datetime | str) -> SafeString:
+    return moment(at, "data-relative")
