@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from tests.support import site
-from tests.support.console import Console
+from tests.support.console import Case, Console
 
 
 @pytest.fixture(scope="session")
@@ -45,3 +45,8 @@ def ben(console):
 @pytest.fixture(scope="session")
 def shop(console):
     return console.api("shop")
+
+
+@pytest.fixture
+def case(console):
+    return Case(console)

@@ -116,15 +116,19 @@ class Run:
     def release(self, part: str | None) -> None:
         """The graph is past a checkpoint, task or tool call, and that is on disk."""
         with self.lock:
+            self.withdraw_open(part)
             for review in self.under(part):
-                if review.is_open:
-                    self._withdraw(review, "The graph no longer asks this.")
-                    continue
                 # Nothing gets past an answer without taking it, so here an earlier run did.
                 if review.status == ReviewStatus.DECIDED:
                     self._note_taken(review, {})
                 self._forget(review)
                 self.news.released.add(review)
+
+    def withdraw_open(self, part: str | None) -> None:
+        with self.lock:
+            for review in self.under(part):
+                if review.is_open:
+                    self._withdraw(review, "The graph no longer asks this.")
 
     def halt(self, reason: str, node: str) -> Halt:
         """Remembered, since the graph's own code may catch the exception."""

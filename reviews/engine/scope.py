@@ -87,6 +87,7 @@ class Scope:
     def check_finished(self) -> None:
         """Refuse the output of a task or call that went round its question."""
         if self.paused_at is not None:
+            self.run.withdraw_open(self.id)
             raise self.run.halt(
                 f"{self.paused_at!r} caught the exception with which interrupt() pauses, and went on unanswered. "
                 "Let GraphInterrupt through, then retry.",

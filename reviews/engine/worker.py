@@ -55,13 +55,16 @@ def main(project: Project) -> None:
     hooks.install()
     # Before there is an event loop, since a module may call asyncio.run() as it is imported.
     worker = Worker(project)
-    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
-        runner.run(worker.run())
-        # A sync node that outlived the drain would hold up an orderly exit for as long as it liked.
-        sys.stdout.flush()
-        if any(thread.name.startswith("node") and thread.is_alive() for thread in threading.enumerate()):
-            atexit._run_exitfuncs()
-            os._exit(0)
+    loop = uvloop.new_event_loop()
+    working = loop.create_task(worker.run())
+    while not working.done():
+        # asyncio lets a node's sys.exit() out of the event loop. Its task still gets it, and fails just its thread.
+        with contextlib.suppress(SystemExit):
+            loop.run_until_complete(working)
+    # An orderly exit would wait for every sync node that has outlived the drain.
+    sys.stdout.flush()
+    atexit._run_exitfuncs()
+    os._exit(0)
 
 
 class Worker:

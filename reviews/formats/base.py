@@ -1,4 +1,6 @@
 import enum
+import hashlib
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -6,6 +8,9 @@ from typing import Any, ClassVar
 from reviews import jsondata
 from reviews.errors import Invalid
 from reviews.formats.schemas import Schema, validate
+
+# LangChain gives each new message a random id, so a node that builds one would never ask the same question twice.
+RANDOM_MESSAGE_ID = re.compile(rb'"id":"lc_(run-+)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(-\d+)?"')
 
 
 class Stop(enum.Enum):
@@ -73,4 +78,5 @@ class Format(ABC):
         return self.approval(vote) if vote.verdict == "approve" else self.rejection(vote)
 
     def digest(self, ignore: list[str] | None = None) -> str:
-        return jsondata.digest([self.name, self.node, jsondata.masked(self.payload, ignore or []), self.declared])
+        shown = jsondata.canonical([self.name, self.node, jsondata.masked(self.payload, ignore or []), self.declared])
+        return hashlib.sha256(RANDOM_MESSAGE_ID.sub(b'"id":null', shown)).hexdigest()

@@ -24,7 +24,7 @@ class Branches(Runnable[Any, Any]):
     def __init__(self, name: str, graphs: Mapping[str, Any] | Any, *, into: str, each: str | None = None) -> None:
         if isinstance(graphs, Mapping) == (each is not None):
             raise ValueError("Give Branches either a dict of named graphs, or one graph and `each`.")
-        self.name = name
+        self.name = self.__name__ = name  # add_node reads the first, and add_sequence the second.
         self.into = into
         self.each = each
         given: Any = graphs if each is None else {None: graphs}

@@ -30,7 +30,7 @@ class InterruptStep(Runnable[Any, Any]):
             raise ValueError("An InterruptStep takes no cache: a pause cannot be cached.")
         if options:
             raise TypeError(f"InterruptStep has no option {min(options)!r}.")
-        self.name = name
+        self.name = self.__name__ = name  # add_node reads the first, and add_sequence the second.
         self.message = message
         self.resume_value_map = resume_value_map
         self.error_handler = error_handler

@@ -172,3 +172,36 @@ class Console:
         draft = self.folder / uuid4().hex
         draft.write_text(json.dumps(value))
         draft.rename(self.folder / f"{thread['id']}.{name}")
+
+
+class Case(dict):
+    """A corner of the test graphs' world, which can be set up before a thread starts and which its branches share."""
+
+    def __init__(self, console):
+        super().__init__(id=uuid4().hex)
+        self.console = console
+
+    def start(self, pipeline, input=None, **fields):
+        return self.console.api("root").start(pipeline, input, configurable={"case": self["id"]}, **fields)
+
+    def set(self, name, value=True):
+        self.console.set(self, name, value)
+
+    @property
+    def effects(self):
+        return self.console.effects(self)
+
+
+def titles(thread):
+    return [review["title"] for review in thread["reviews"]]
+
+
+def titled(thread, title):
+    (review,) = (each for each in thread["reviews"] if each["title"] == title)
+    return review
+
+
+def refusal(response):
+    """The status and code of a problem document."""
+    assert response.headers["Content-Type"] == "application/problem+json", response.text
+    return response.status_code, response.json()["code"]

@@ -4,8 +4,10 @@ LangGraph passes a breakpoint on any resume: a retry, a sibling's answer, a reco
 each is a review of its checkpoint that only an approval lets the loop pass.
 """
 
+import asyncio
 import copy
 from collections import Counter, deque
+from concurrent import futures
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +17,7 @@ from langgraph.channels import UntrackedValue
 from langgraph.errors import GraphInterrupt
 from langgraph.pregel._algo import PregelTaskWrites, apply_writes
 from langgraph.pregel._io import read_channels
-from langgraph.pregel._loop import PregelLoop
+from langgraph.pregel._loop import AsyncPregelLoop, PregelLoop
 from langgraph.pregel._messages import ensure_message_ids
 
 from reviews.engine.hooks.tasks import is_hidden
@@ -163,11 +165,13 @@ def put_checkpoint(loop: Any, metadata: Any) -> None:
 
 
 def _watch(loop: Any) -> Watch | None:
+    if loop.checkpointer is None and SCOPE in loop.config["configurable"]:
+        loop.config = patch_configurable(loop.config, {UNSAVED: True})
+        # Under durability="sync" LangGraph waits on this after each step, even where it never sets it.
+        loop._put_checkpoint_fut = asyncio.Future() if isinstance(loop, AsyncPregelLoop) else futures.Future()
+        loop._put_checkpoint_fut.set_result(None)
     scope = saved_scope(loop.config)
     if scope is None:
-        return None
-    if loop.checkpointer is None:
-        loop.config = patch_configurable(loop.config, {UNSAVED: True})
         return None
     if not loop.is_nested:
         scope.run.root_loop = loop
