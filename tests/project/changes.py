@@ -9,7 +9,7 @@ import time
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 from questions import asker
-from world import State, block_until, did, line, seen, side_by_side, step
+from world import State, block_until, did, line, seen, side_by_side, step, wait_until
 
 
 def pay(state):
@@ -111,3 +111,12 @@ def pay_or_break(state):
 
 
 fragile_payment = line(pay_or_break)
+
+
+async def tell(state):
+    did(os.getpid())
+    await wait_until("go")
+    return {"log": [os.getpid()]}
+
+
+tells_its_worker = line(tell)

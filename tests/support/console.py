@@ -109,7 +109,7 @@ class Console:
         url = f"postgresql://hitl@{quote(database['host'], safe='')}:{database['port']}/{database['dbname']}"
         ours = {"HITL_DATABASE_URL": url, "HITL_CONFIG": str(config), "WORLD": str(self.folder)}
         self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"} | ours | env
-        self.processes = []
+        self.program, self.cwd, self.processes = HITL, ROOT, []
         self.api = cache(lambda name: Api(self.url, self.tokens[name]))
 
     def __enter__(self):
@@ -118,9 +118,11 @@ class Console:
     def __exit__(self, *error):
         self.stop()
 
-    def spawn(self, *arguments, **env):
+    def spawn(self, *arguments, program=None, **env):
         with (self.folder / "log").open("a") as log:
-            process = psutil.Popen([*HITL, *arguments], env=self.env | env, stdout=log, stderr=log)
+            process = psutil.Popen(
+                [*(program or self.program), *arguments], cwd=self.cwd, env=self.env | env, stdout=log, stderr=log
+            )
         self.processes.append(process)
         return process
 
@@ -150,13 +152,19 @@ class Console:
 
     def run(self, *arguments, input="", **env):
         return subprocess.run(
-            [*HITL, *arguments], env=self.env | env, input=input, capture_output=True, text=True, timeout=90
+            [*self.program, *arguments],
+            cwd=self.cwd,
+            env=self.env | env,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=90,
         )
 
     def sql(self, query, *params):
         with psycopg.connect(**self.database, autocommit=True) as connection:
             cursor = connection.execute(query, params or None)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description is not None else None
 
     @property
     def log(self):

@@ -1,0 +1,28 @@
+"""How long work stands still when its worker is killed or frozen."""
+
+import time
+
+from tests.support import site
+from tests.support.console import Case, eventually
+
+
+def seconds_until_work_goes_on(fault, workers):
+    with site.fresh_console() as console:
+        console.serve("--workers", str(workers))
+        eventually(lambda: len(console.sql("SELECT FROM procrastinate_workers")) == workers, 60)
+        case = Case(console)
+        thread = case.start("tells_its_worker", wait=0)
+        (pid,) = eventually(lambda: case.effects)
+        victim = next(each for each in console.server.children() if each.pid == pid)
+        getattr(victim, fault)()
+        began = time.monotonic()
+        eventually(lambda: len(case.effects) == 2, 60)
+        seconds = time.monotonic() - began
+        case.set("go")
+        if fault == "suspend":
+            victim.resume()
+        # The frozen worker wakes to finish its node too. Its result must go nowhere.
+        assert console.api("root").thread(thread)["state"]["log"] == [case.effects[1]]
+        eventually(lambda: len(console.sql("SELECT FROM procrastinate_workers")) == workers, 60)
+        assert console.sql("SELECT count(*) FROM checkpoints WHERE thread_id = %s", thread["id"]) == [(3,)]
+        return seconds

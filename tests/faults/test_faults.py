@@ -1,0 +1,74 @@
+"""A seeded slice of the harness, and the races and failures that need processes of their own."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.faults import kills, takeover
+from tests.faults.shapes import SHAPES
+from tests.support.console import ROOT, Case, eventually
+
+pytestmark = pytest.mark.usefixtures("django_db_setup")
+
+
+def test_a_killed_worker_changes_no_outcome():
+    killed, faults = kills.run(sample=2)
+    assert faults == []
+    assert killed >= len(SHAPES)
+
+
+def test_the_harness_catches_a_plain_resume():
+    _, faults = kills.run(shapes=[shape for shape in SHAPES if shape.pipeline == "identical"], plain=True)
+    assert any("'state':" in fault for fault in faults)
+
+
+def test_a_short_soak_loses_nothing():
+    # In a process of its own, so that the PostgreSQL which it crashes is its own too.
+    command = [sys.executable, "-m", "tests.faults", "--only", "soak", "--threads", "60"]
+    soak = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=600)
+    assert soak.returncode == 0, soak.stdout + soak.stderr
+
+
+def test_another_worker_takes_over_from_a_frozen_one_which_then_writes_nothing():
+    assert takeover.seconds_until_work_goes_on("suspend", workers=2) > 0
+
+
+def test_a_node_that_blocks_the_event_loop_is_not_started_again(fresh_console):
+    console = fresh_console().serve("--workers", "2")
+    case, root = Case(console), console.api("root")
+    thread = case.start("blocking", wait=0)
+    eventually(lambda: case.effects)
+    ((began,),) = console.sql("SELECT now()")
+    # Longer than the silence after which a worker is given up.
+    outlasted = "SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > %s + interval '8 seconds'"
+    eventually(lambda: console.sql(outlasted, began) == [(2,)], 40)
+    case.set("go")
+    assert (root.thread(thread)["status"], case.effects) == ("completed", ["began"])
+
+
+def test_sigterm_drains_at_a_step_boundary(fresh_console):
+    console = fresh_console().serve()
+    case, worker = Case(console), console.part("worker")
+    thread = case.start("only_slow", wait=0)
+    eventually(lambda: "slow began" in case.effects)
+    worker.terminate()
+    # Procrastinate stops listening for jobs once it is told to stop.
+    listening = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%procrastinate%'"
+    eventually(lambda: not console.sql(listening))
+    case.set("go")
+    done = console.api("root").thread(thread)
+    assert (done["status"], case.effects) == ("completed", ["first", "slow began", "slow ended", "last"])
+    assert "thread.requeued" in [event["type"] for event in console.api("root").events(done)]
+
+
+def test_a_thread_that_kills_its_worker_fails_and_takes_no_other_with_it(fresh_console):
+    console = fresh_console().serve()
+    innocent, guilty, root = Case(console), Case(console), console.api("root")
+    bystander, poison = innocent.start("only_slow", wait=0), guilty.start("poison", wait=0)
+    eventually(lambda: "slow began" in innocent.effects)
+    guilty.set("go")
+    eventually(lambda: len(guilty.effects) >= 3 and innocent.effects.count("slow began") >= 4, 120)
+    innocent.set("go")
+    assert "5 times in a row" in root.thread(poison, wait=60)["error"]
+    assert (root.thread(bystander)["status"], guilty.effects) == ("completed", ["killing"] * 5)
