@@ -7,7 +7,7 @@ from django.core.handlers.exception import convert_exception_to_response
 
 from reviews.live.consumers import ReviewsConsumer
 
-PROGRAM_PATHS = ("/api/v1/threads", "/api/v1/reviews", "/api/v1/audit", "/hooks/", "/healthz", "/readyz")
+PROGRAM_PATHS = ("/api/v1/threads", "/api/v1/reviews", "/api/v1/audit", "/hooks/", "/healthz", "/readyz", "/metrics")
 
 
 class ProgramHandler(ASGIHandler):

@@ -1,4 +1,6 @@
 import os
+import sys
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,11 +12,18 @@ from django.core.exceptions import ImproperlyConfigured
 from hitl_site.folders import data_dir, generated_secret
 
 
-def _number(name: str, default: int) -> int:
+def _number(name: str, default: int, least: int = 1) -> int:
     text = os.environ.get(name, "").strip() or str(default)
-    if not text.isdecimal() or int(text) < 1:
-        raise ImproperlyConfigured(f"{name} must be a whole number above zero, not {text!r}.")
+    if not text.isdecimal() or int(text) < least:
+        raise ImproperlyConfigured(f"{name} must be a whole number from {least} up, not {text!r}.")
     return int(text)
+
+
+def _choice(name: str, default: str, *others: str) -> str:
+    text = os.environ.get(name, "").strip().lower() or default
+    if text not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(sorted({default, *others}))}, not {text!r}.")
+    return text
 
 
 DATA_DIR = data_dir()
@@ -23,6 +32,11 @@ SITE_URL = (os.environ.get("HITL_URL") or "http://127.0.0.1:8000").rstrip("/")
 SECRET_KEY = os.environ.get("HITL_SECRET_KEY") or generated_secret(DATA_DIR, "secret-key")
 STEP_LIMIT = _number("HITL_STEP_LIMIT", 1000)
 RATE_LIMIT = _number("HITL_RATE_LIMIT", 60_000)
+METRICS_TOKEN = os.environ.get("HITL_METRICS_TOKEN", "").strip()
+try:
+    OUTBOUND_ALLOW = [ip_network(each) for each in os.environ.get("HITL_OUTBOUND_ALLOW", "").replace(",", " ").split()]
+except ValueError as error:
+    raise ImproperlyConfigured(f"HITL_OUTBOUND_ALLOW must list networks like 10.1.0.0/16: {error}.") from None
 
 _site = urlsplit(SITE_URL)
 if _site.scheme not in ("http", "https") or not _site.hostname or _site.path:
@@ -134,6 +148,9 @@ LOGIN_REDIRECT_URL = "/"
 ALLOWED_HOSTS = [f"[{_site.hostname}]" if ":" in _site.hostname else _site.hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+# Behind proxies, the login throttle and the audit log need the visitor's address. Without any, the headers are lies.
+ALLAUTH_TRUSTED_PROXY_COUNT = _number("HITL_PROXIES", 0, least=0)
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if ALLAUTH_TRUSTED_PROXY_COUNT else None
 # Cookies ignore ports, so Django's default names would clash with any other Django site on this host.
 SESSION_COOKIE_NAME = "hitl_session"
 CSRF_COOKIE_NAME = "hitl_csrf"
@@ -151,13 +168,19 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+_log_level = _choice("HITL_LOG_LEVEL", "warning", "info", "debug")
+_log_format = _choice("HITL_LOG_FORMAT", "text" if sys.stderr.isatty() else "json", "text", "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "hitl_site.logs.JsonFormatter", "error_text": _log_level == "debug"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "reviews": {"level": _log_level.upper()},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "procrastinate": {"level": "ERROR"},

@@ -3,7 +3,11 @@ from django.urls import include, path
 
 from reviews.api import health
 from reviews.api.app import api, unknown_path
+from reviews.api.metrics import metrics
 from reviews.triggers.views import receive
+from reviews.web.audit import logins
+
+logins.connect()
 
 urlpatterns = [
     path("api/v1/", api.urls),
@@ -11,6 +15,7 @@ urlpatterns = [
     path("hooks/<slug:name>", receive),
     path("healthz", health.alive),
     path("readyz", health.ready),
+    path("metrics", metrics),
     path("admin/", admin.site.urls),
     path("", include("reviews.web.urls")),
 ]

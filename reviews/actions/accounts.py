@@ -48,3 +48,8 @@ def revoke_token(token: Token, *, actor: Actor) -> None:
         if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=change.now):
             change.record(EventType.TOKEN_REVOKED, None, actor, id=token.pk, account=token.user.username)
             change.notices.append(notices.of_access())
+
+
+def record_login(type: EventType, account: User | None, address: str | None, *, actor: Actor) -> None:
+    with changing() as change:
+        change.record(type, None, actor, account=account and account.username, address=address)

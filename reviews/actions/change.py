@@ -1,5 +1,6 @@
 """One transaction: its locks, and the audit events, jobs and notices that commit with it."""
 
+import logging
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,9 +17,11 @@ from reviews.actions.actor import Actor
 from reviews.audit import chain
 from reviews.audit.vocabulary import EventType
 from reviews.database import Lock
-from reviews.errors import NotFound
+from reviews.errors import NotFound, ThreadBusy
 from reviews.live import notices
 from reviews.models import Event, Review, Thread, ThreadStatus
+
+log = logging.getLogger("reviews.events")
 
 ADVANCE = "advance"
 """The name of the job that runs a thread."""
@@ -42,6 +45,11 @@ WITH new AS MATERIALIZED (
     SELECT id, thread, number, type, at, actor, review, content_digest, hash FROM new
 ), contents AS (
     INSERT INTO reviews_eventcontent (event_id, salt, data) SELECT id, salt, data FROM new
+), unsealed AS (
+    INSERT INTO reviews_unsealed (event_id) SELECT id FROM new
+), deliveries AS (
+    INSERT INTO reviews_delivery (event_id, address) SELECT new.id, s.id FROM reviews_subscription s, new
+    WHERE s.enabled AND s.events && ARRAY[type, split_part(type, '.', 1) || '.*']
 )
 SELECT pg_notify(%s, batch::text) FROM json_array_elements(%s::json) AS batch
 """
@@ -68,7 +76,7 @@ class Change:
     def lock_where(self, condition: str, *params: Any) -> list[Thread]:
         query = f"""
             SELECT id, pipeline, status, requester_id, turn, job, attempts, more_work, chain_length, chain_head,
-                   parent_id, ancestors, route, slot, position
+                   parent_id, ancestors, route, slot, position, erased_at
             FROM reviews_thread WHERE {condition} ORDER BY cardinality(ancestors), id FOR NO KEY UPDATE"""
         found = [self.threads.setdefault(thread.pk, thread) for thread in Thread.objects.raw(query, params)]
         self.now = timezone.now()
@@ -83,6 +91,8 @@ class Change:
         self._changed[thread.pk].update(fields)
 
     def enqueue(self, thread: Thread, priority: int = RESUME) -> None:
+        if thread.erased_at:
+            raise ThreadBusy("This thread was erased, so it cannot run again. Start a new one.")
         arguments = orjson.dumps({"thread": thread.pk, "attempts": thread.attempts}).decode()
         self.update(thread, status=ThreadStatus.QUEUED, job=RawSQL(ENQUEUE, (ADVANCE, priority, arguments)))
 
@@ -101,6 +111,8 @@ class Change:
         review = about.pk if isinstance(about, Review) else None
         thread = self.threads[about.thread_id] if isinstance(about, Review) else about
         length, head = (thread.chain_length, thread.chain_head) if thread else self._site_chain_end()
+        if thread and thread.erased_at:
+            data = {}  # A late report or a comment must not bring content back.
         salt, text = secrets.token_hex(16), orjson.dumps(data | actor.via).decode()
         link: dict[str, Any] = {
             "thread": thread.pk if thread else None,
@@ -141,6 +153,11 @@ class Change:
                 arguments = [orjson.dumps(self._events).decode(), notices.CHANNEL, orjson.dumps(batches).decode()]
                 cursor.execute(APPEND_AND_NOTIFY, arguments)
 
+    def log_events(self) -> None:
+        for event in self._events if log.isEnabledFor(logging.INFO) else ():
+            ids = {name: event[name] for name in ("thread", "review", "actor")}
+            log.info(event["type"], extra=ids | {"event": event["type"]})
+
 
 @contextmanager
 def changing() -> Iterator[Change]:
@@ -148,3 +165,4 @@ def changing() -> Iterator[Change]:
         change = Change()
         yield change
         change.flush()
+    change.log_events()

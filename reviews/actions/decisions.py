@@ -4,6 +4,7 @@ from uuid import UUID
 from reviews import jsondata
 from reviews.actions.actor import Actor
 from reviews.actions.change import Change, changing
+from reviews.actions.refusals import auditing_refusal
 from reviews.actions.stopping import stop
 from reviews.audit.vocabulary import EventType
 from reviews.errors import AlreadyDecided, Claimed, Forbidden, Invalid, NotFound, ReviewChanged
@@ -27,7 +28,7 @@ def decide(
     """Store a decision on the review whose digest the actor saw, and have its thread go on."""
     ignore = ignore or []
     jsondata.check({"value": value, "comment": comment, "ignore": ignore})
-    with changing() as change:
+    with auditing_refusal(review_id, verdict, actor), changing() as change:
         review = lock_open_review(change, review_id, actor)
         if review.digest != digest:
             raise ReviewChanged("That digest is not this review's. Load the review again, and check what it asks.")

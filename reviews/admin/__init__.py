@@ -1,8 +1,8 @@
 from django.contrib import admin
 
-from reviews.admin import access, records
+from reviews.admin import access, integrations, records
 
-__all__ = ["access", "records"]
+__all__ = ["access", "integrations", "records"]
 
 admin.site.site_header = admin.site.site_title = "HITL Console"
 admin.site.index_title = "Administration"

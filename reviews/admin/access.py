@@ -10,8 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from reviews.actions.accounts import revoke_token
-from reviews.actions.actor import Actor
-from reviews.admin.base import ReadOnlyAdmin
+from reviews.admin.base import ReadOnlyAdmin, actor_of, admin_action
 from reviews.models import Token, User
 
 # Libraries register their own tables, with forms that would write past the audit log.
@@ -43,12 +42,8 @@ class TokenAdmin(ReadOnlyAdmin):
     search_fields = ["hint", "user__username"]
     actions = ["revoke"]
 
-    def has_revoke_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("reviews.revoke_token")
-
-    @admin.action(description="Revoke the selected tokens", permissions=["revoke"])
+    @admin_action("Revoke the selected tokens")
     def revoke(self, request: HttpRequest, tokens: QuerySet[Token]) -> None:
-        assert isinstance(request.user, User)
         for token in tokens:
-            revoke_token(token, actor=Actor.of(request.user))
+            revoke_token(token, actor=actor_of(request))
         self.message_user(request, "The tokens no longer work.")

@@ -1,10 +1,17 @@
 import json
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
 
 from django.contrib import admin
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+
+from reviews.actions.actor import Actor
+from reviews.models import User
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class ReadOnly:
@@ -31,6 +38,23 @@ class ReadOnlyAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
+
+    def has_act_permission(self, request: HttpRequest) -> bool:
+        return isinstance(request.user, User) and request.user.is_admin
+
+
+def admin_action(description: str) -> Callable[[Method], Method]:
+    """An action that auditors are not offered."""
+    return admin.action(description=description, permissions=["act"])
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    assert isinstance(request.user, User)
+    return Actor.of(request.user)
+
+
+def admin_page(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
+    return render(request, f"admin/{name}.html", admin.site.each_context(request) | context)
 
 
 def as_json(value: Any) -> SafeString:

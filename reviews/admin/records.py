@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
-from reviews.admin.base import ReadOnly, ReadOnlyAdmin, json_field
+from reviews.actions import retention
+from reviews.admin.base import ReadOnly, ReadOnlyAdmin, actor_of, admin_action, admin_page, json_field
 from reviews.audit.vocabulary import EventType
+from reviews.errors import Refusal
 from reviews.jsondata import storable
 from reviews.models import Decision, Event, Pipeline, Review, Thread
 
@@ -75,8 +77,9 @@ class ThreadAdmin(SearchableAdmin):
     search_help_text = "An id, a key, a pipeline, or words from a thread's reviews."
     fields = [
         *("id", "key", "pipeline", "status", "requester", "requested_by", "parent", "created_at", "updated_at"),
-        *("shown_input", "shown_state", "error"),
+        *("shown_input", "shown_state", "error", "erased_at"),
     ]
+    actions = ["prune", "erase"]
     inlines = [History]
     shown_input, shown_state = json_field("input"), json_field("state")
 
@@ -85,6 +88,24 @@ class ThreadAdmin(SearchableAdmin):
 
     def search(self, queryset: Any, text: str, request: HttpRequest) -> Any:
         return queryset.matching(text, request.user)
+
+    @admin_action("Prune the checkpoints of finished threads")
+    def prune(self, request: HttpRequest, threads: QuerySet[Thread]) -> None:
+        count = retention.request_pruning(threads, actor=actor_of(request))
+        self.message_user(request, f"Threads that a worker will prune shortly: {count:,}.")
+
+    @admin_action("Erase the content, for good")
+    def erase(self, request: HttpRequest, threads: QuerySet[Thread]) -> HttpResponse | None:
+        if "reason" not in request.POST:
+            return admin_page(request, "erase", title="Erase these threads?", threads=threads[: self.list_per_page])
+        for thread in threads:
+            try:
+                retention.erase(thread.pk, reason=request.POST["reason"], actor=actor_of(request))
+            except Refusal as refusal:
+                self.message_user(request, f"{thread.pk}: {refusal}", messages.ERROR)
+            else:
+                self.message_user(request, f"Erased {thread.pk}.")
+        return None
 
 
 @admin.register(Review)

@@ -12,7 +12,7 @@ async def alive(request: HttpRequest) -> HttpResponse:
 
 async def ready(request: HttpRequest) -> HttpResponse:
     try:
-        workers = await in_database(_count_workers)
+        workers = await in_database(count_workers)
     except OUTAGES as error:
         return problem(error)
     return (
@@ -22,7 +22,7 @@ async def ready(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _count_workers() -> int:
+def count_workers() -> int:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT count(*) FROM procrastinate_workers WHERE {WORKER_IS_ALIVE}")
         return int(cursor.fetchone()[0])

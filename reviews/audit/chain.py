@@ -19,4 +19,16 @@ def content_digest(salt: str, data: str) -> str:
 def event_hash(
     previous: str, thread: UUID | None, number: int, type: str, at: str, actor: str, review: UUID | None, content: str
 ) -> str:
-    return hashlib.sha256(orjson.dumps([previous, thread, number, type, at, actor, review, content])).hexdigest()
+    return _hash(previous, thread, number, type, at, actor, review, content)
+
+
+def seal_hash(seal: int, at: str, previous: str, events: list[list[str]]) -> str:
+    return _hash("hitl-seal-1", seal, at, previous, events)
+
+
+def end_hash(end: int, at: str, head: str) -> str:
+    return _hash("hitl-end-1", end, at, head)
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(orjson.dumps(parts)).hexdigest()

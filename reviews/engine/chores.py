@@ -2,7 +2,20 @@
 
 from collections.abc import Callable
 
-from reviews.actions import runs
+from reviews.actions import pruning, receipts, runs
+from reviews.actions.vitals import Vitals
+from reviews.audit import seals
+from reviews.outbox import courier
 
-CHORES: list[tuple[Callable[[], object], float]] = [(runs.recover, 1)]
+vitals = Vitals()
+vitals.time_runs()
+
+CHORES: list[tuple[Callable[[], object], float]] = [
+    (runs.recover, 1),
+    (courier.dispatch, 0.5),
+    (seals.seal_all, 5),
+    (pruning.prune_some, 2),
+    (receipts.trim, 60),
+    (vitals.report, 3),
+]
 """Each with the seconds between its runs."""

@@ -1,6 +1,6 @@
 from django.db import models
 
-from reviews.models.fields import Document, Secret
+from reviews.models.fields import Document
 
 
 class Pipeline(models.Model):
@@ -22,17 +22,3 @@ class Pipeline(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class Trigger(models.Model):
-    name = models.SlugField(primary_key=True)
-    pipeline = models.TextField()
-    secret = Secret()
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def path(self) -> str:
-        return f"/hooks/{self.name}"

@@ -100,6 +100,11 @@ class Thread(models.Model):
     seed = models.BinaryField(null=True, help_text="The input, with its Python types.")
     result = models.BinaryField(null=True, help_text="The output, with its Python types.")
 
+    # Retention.
+    prune_wanted = models.BooleanField(default=False)
+    pruned_turn = models.IntegerField(default=0, help_text="The turn after which its checkpoints were last pruned.")
+    erased_at = models.DateTimeField(null=True)
+
     objects = ThreadQuerySet.as_manager()
 
     class Meta:
@@ -118,6 +123,7 @@ class Thread(models.Model):
         indexes = [
             models.Index(name="thread_by_status", fields=["status", "id"]),
             models.Index(name="thread_by_pipeline", fields=["pipeline", "id"]),
+            models.Index(name="thread_to_prune", fields=["id"], condition=Q(prune_wanted=True)),
         ]
 
     def __str__(self) -> str:

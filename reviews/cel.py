@@ -1,0 +1,50 @@
+"""CEL expressions over JSON. Evaluating one never raises: a missing field or a wrong type gives a `Failure`."""
+
+import functools
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_optional, ext_strings
+
+from reviews.errors import Invalid
+from reviews.jsondata import jsonable
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+
+class Expression:
+    def __init__(self, source: str, variables: tuple[str, ...], field: str | None = None) -> None:
+        """Refuses bad syntax and unknown names, with their line and column. `field` says where the source is from."""
+        try:
+            self._program = _compile(source, variables)
+        except RuntimeError as error:
+            raise Invalid(f"{_plain(error)}. The variables are: {', '.join(variables)}.", field=field) from None
+
+    def value(self, **variables: Any) -> Any:
+        """The result as JSON, or a Failure."""
+        try:
+            result = self._program.eval(data=variables)
+            plain = result.plain_value()
+        except (RuntimeError, ValueError, OverflowError) as error:
+            return Failure(_plain(error))
+        return Failure(_plain(plain)) if result.type() == cel.Type.ERROR else jsonable(plain)
+
+    def holds(self, **variables: Any) -> bool | Failure:
+        result = self.value(**variables)
+        return result if isinstance(result, bool | Failure) else Failure("The result is neither true nor false")
+
+
+@functools.lru_cache(1024)
+def _compile(source: str, variables: tuple[str, ...]) -> cel.Expression:
+    extensions = [ext_optional.ExtOptional(), ext_strings.ExtStrings()]
+    return cel.NewEnv(variables=dict.fromkeys(variables, cel.Type.DYN), extensions=extensions).compile(source)
+
+
+def _plain(error: object) -> str:
+    text = re.sub(r"^([A-Z_]+: )+| \(in container ''\)", "", str(error).partition("\n")[0])
+    return re.sub(r"^<input>:(\d+):(\d+)", r"At line \1, column \2", text)
