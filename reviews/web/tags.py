@@ -4,10 +4,18 @@ from datetime import datetime
 
 from django import template
 from django.templatetags.static import static
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from reviews.actions.decisions import PAST_TENSE
+from reviews.web.rendering import shapes, text
+
 register = template.Library()
+register.filter("visible", text.visible)
+register.filter("spelled_out", text.spelled_out)
+register.filter("label", shapes.label)
+register.filter("past_tense", lambda verdict: PAST_TENSE[verdict])
 
 TONES = {
     "info": ("open", "queued", "running", "answer"),
@@ -50,3 +58,8 @@ def moment(at: datetime | str, attribute: str = "") -> SafeString:
 @register.filter
 def ago(at: datetime | str) -> SafeString:
     return moment(at, "data-relative")
+
+
+@register.filter
+def is_past(at: datetime) -> bool:
+    return at < timezone.now()

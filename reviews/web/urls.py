@@ -1,7 +1,26 @@
+from collections.abc import Callable
+from typing import Any
+
 from allauth.account import views as allauth
-from django.urls import path
+from django.contrib.auth.decorators import login_required
+from django.urls import path, re_path
+
+from reviews.web import bulk, inbox, parts, pipelines, review, threads
+
+PAGES: dict[str, Callable[..., Any]] = {
+    "": inbox.inbox,
+    "reviews/bulk/": bulk.bulk,
+    "reviews/<uuid:id>/": review.review,
+    "reviews/<uuid:id>/claim/": review.claim,
+    "reviews/<uuid:id>/outcome/": review.outcome,
+    "threads/": threads.thread_list,
+    "threads/<uuid:id>/": threads.thread,
+    "pipelines/": pipelines.pipelines,
+}
 
 urlpatterns = [
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),
+    *(path(route, login_required(view)) for route, view in PAGES.items()),
+    re_path(r"^values/(?P<owner>review|thread|event)/(?P<id>[0-9a-f-]+)/$", login_required(parts.part)),
 ]

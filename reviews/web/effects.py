@@ -1,0 +1,84 @@
+"""In words: what a verdict will do, and what came of it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.template.defaultfilters import pluralize
+
+from reviews.formats import STOP, Vote
+from reviews.models import ACTIVE, Review, ReviewStatus, Thread, ThreadStatus, User
+
+MEANINGS = {
+    "approval": ("lets the graph go on with this as it stands", "tells the graph no, with your comment"),
+    "tool_calls": ("runs every call as shown", "runs none, and tells the agent so"),
+    "before": ("lets the graph go on", ""),
+    "after": ("lets the graph go on", ""),
+}
+LONGEST_SHOWN = 2000
+
+
+@dataclass
+class Effect:
+    meaning: str
+    sends: str = ""
+    """As JSON. Empty if the thread stops."""
+    others: int = 0
+    """The open reviews that a stop takes with it."""
+
+
+def effect(
+    review: Review, verdict: str, user: User, value: Any = None, comment: str = "(your comment)"
+) -> Effect | None:
+    """None if the review does not take this verdict."""
+    if verdict not in review.pause.verdicts:
+        return None
+    reply = review.pause.reply(Vote(verdict, value, comment, user.username, str(review.pk)))
+    if reply is STOP:
+        others = Review.objects.open().within(_furthest_stopped(review)).exclude(pk=review.pk).count()
+        along = f", with {others} other review{pluralize(others)}" if others else ""
+        return Effect(f"stops the thread{along}, and nothing more runs", others=others)
+    sends = json.dumps(reply, ensure_ascii=False)
+    if len(sends) > LONGEST_SHOWN:
+        sends = f"{sends[:LONGEST_SHOWN]}… and {len(sends) - LONGEST_SHOWN:,} more characters"
+    return Effect(MEANINGS[review.kind][verdict == "reject"] if review.kind in MEANINGS else f"sends {sends}", sends)
+
+
+def _furthest_stopped(review: Review) -> Thread:
+    """A named branch takes its parent with it."""
+    thread = Thread.objects.light().get(pk=review.thread_id)
+    while thread.parent_id and not thread.is_item:
+        thread = Thread.objects.light().get(pk=thread.parent_id)
+    return thread
+
+
+@dataclass
+class Outcome:
+    words: str
+    tone: str
+    link: Review | Thread
+    is_final: bool = True
+
+
+def outcome(review: Review, user: User) -> Outcome:
+    """Where the thread of a closed review has got to."""
+    thread = Thread.objects.light().get(pk=review.thread_id)
+    if thread.parent_id and thread.status == ThreadStatus.COMPLETED:
+        thread = Thread.objects.light().get(pk=review.root_id)
+    visible = Review.objects.visible_to(user).light()
+    if successor := visible.filter(replaces=review).first():
+        return Outcome(f"Asked again. {successor.note}", "warn", successor)
+    if thread.status == ThreadStatus.FAILED:
+        waits = " The decision is stored, and waits for a retry." if review.status == ReviewStatus.DECIDED else ""
+        return Outcome(f"The thread failed: {(thread.error or '')[:300]}{waits}", "bad", thread)
+    if thread.status in ACTIVE:
+        words = "Stored. The thread will resume…" if review.status == ReviewStatus.DECIDED else "Resumed, and running…"
+        return Outcome(words, "info", thread, is_final=False)
+    if thread.status == ThreadStatus.PAUSED:
+        waiting = visible.open().within(thread).order_by("-pk").first()
+        if waiting and review.closed_at and waiting.created_at > review.closed_at:
+            return Outcome(f"Paused again: {waiting.title}", "warn", waiting)
+        return Outcome("The thread waits for its other reviews or branches.", "info", thread, is_final=False)
+    if thread.status == ThreadStatus.COMPLETED:
+        return Outcome("The thread completed.", "good", thread)
+    return Outcome(f"The thread was {thread.status}, and nothing more runs.", "neutral", thread)

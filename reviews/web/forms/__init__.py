@@ -1,0 +1,1 @@
+"""Forms built from JSON Schemas, and the answers that they give."""

@@ -1,0 +1,55 @@
+"""What differs between two values."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Any
+
+from django.utils.safestring import SafeString
+
+from reviews.jsondata import ABSENT, Difference, differences
+from reviews.web.rendering.shapes import label
+from reviews.web.rendering.text import joined, tag
+
+# Matching is quadratic at worst.
+MOST_WORDS_MATCHED = 4000
+SHORT_TEXT = 40
+
+
+@dataclass(frozen=True)
+class Change:
+    difference: Difference
+
+    @property
+    def place(self) -> str:
+        names = (label(part) if isinstance(part, str) else f"item {part + 1}" for part in self.difference.path)
+        return " / ".join(names) or "Value"
+
+    @property
+    def html(self) -> SafeString:
+        before, after = self.difference.before, self.difference.after
+        if isinstance(before, str) and isinstance(after, str) and len(before) > SHORT_TEXT:
+            return joined(_by_word(before, after))
+        sides = (("del", before), ("ins", after))
+        old, new = (
+            tag(name, json.dumps(side, ensure_ascii=False)) if side is not ABSENT else "" for name, side in sides
+        )
+        return joined([old, " → " if old and new else "", new])
+
+
+def changes(before: Any, after: Any) -> list[Change]:
+    return [Change(each) for each in differences(before, after)]
+
+
+def _by_word(before: str, after: str) -> Iterator[str]:
+    old, new = (re.findall(r"\s+|\S+", side) for side in (before, after))
+    if max(len(old), len(new)) > MOST_WORDS_MATCHED:
+        old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    for operation, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
+        removed, added = "".join(old[old_from:old_to]), "".join(new[new_from:new_to])
+        if operation == "equal":
+            yield added
+        else:
+            yield from (tag(name, words) for name, words in (("del", removed), ("ins", added)) if words)

@@ -1,0 +1,69 @@
+"""Recognising the common shapes of values, so that they get their rendering unasked."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from babel.numbers import format_currency, is_currency
+
+SQL = re.compile(
+    r"\s*(SELECT\s.{1,2000}\sFROM|INSERT\s+INTO|UPDATE\s+\S+\s+SET|DELETE\s+FROM|WITH\s+\w+\s+AS|TRUNCATE"
+    r"|(CREATE|ALTER|DROP)\s+(TABLE|INDEX|VIEW|SCHEMA|DATABASE))\s",
+    re.DOTALL,
+)
+HUNK = re.compile(r"^@@ -\d+(,\d+)? \+\d+(,\d+)? @@", re.MULTILINE)
+MONEY_KEY = re.compile(r"(\w+_)?(amount|total|subtotal|price|cost|balance|fee)")
+BY_KEY = {"sql": "sql", "diff": "diff", "patch": "diff", "markdown": "markdown", "command": "code:bash"}
+EMAIL_HEADERS = ("from", "to", "recipient", "recipients", "cc", "bcc", "reply_to", "subject")
+EMAIL_BODIES = ("body", "content", "text", "message")
+ROLES = {"human": "user", "ai": "assistant"} | {role: role for role in ("user", "assistant", "system", "tool")}
+MOST_COLUMNS = 8
+
+
+def guess(value: Any, key: str, siblings: dict[str, Any]) -> str:
+    """The `show` that a value gets when its graph names none."""
+    currency = siblings.get("currency")
+    if MONEY_KEY.fullmatch(key) and isinstance(currency, str) and is_currency(currency):
+        return f"money:{currency}"
+    if isinstance(value, str):
+        if key in ("code", "script") and ("language" in siblings or "\n" in value):
+            return f"code:{siblings.get('language', 'python')}"
+        return BY_KEY.get(key) or ("sql" if SQL.match(value) else "diff" if HUNK.search(value[:2000]) else "text")
+    if isinstance(value, dict) and "subject" in value and value.keys() & {"to", "recipient", "recipients"}:
+        return "email"
+    if is_conversation(value):
+        return "conversation"
+    return "table" if is_records(value) and _is_narrow(value) else "tree"
+
+
+def is_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) and row for row in value)
+
+
+def _is_narrow(rows: list[dict[str, Any]]) -> bool:
+    is_flat = not any(isinstance(cell, dict) for row in rows for cell in row.values())
+    return is_flat and len({key for row in rows for key in row}) <= MOST_COLUMNS
+
+
+def role_of(message: dict[str, Any]) -> str | None:
+    return ROLES.get(str(message.get("role", message.get("type"))))
+
+
+def is_conversation(value: Any) -> bool:
+    return is_records(value) and all("content" in message and role_of(message) for message in value)
+
+
+def is_tool_call(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("name"), str) and isinstance(value.get("args"), dict)
+
+
+def money(value: Any, currency: str) -> str | None:
+    """The amount with its currency's decimals, and more if it has more. None if it is no plain number."""
+    if not re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,8})?", str(value)):
+        return None
+    return format_currency(Decimal(str(value)), currency, "#,##0.00", locale="en", decimal_quantization=False)
+
+
+def label(key: str) -> str:
+    """A key as people write it. One that is not plain snake case may matter as it is, and so stays."""
+    return key.replace("_", " ").capitalize() if re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", key) else key or '""'

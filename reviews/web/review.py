@@ -1,0 +1,95 @@
+"""One review: its page, and deciding, claiming and commenting."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from reviews.actions import claims, comments, decisions
+from reviews.actions.actor import Actor
+from reviews.errors import Forbidden, Invalid, Refusal
+from reviews.jsondata import ABSENT
+from reviews.models import Review, Verdict
+from reviews.web.forms.fields import unix_lines
+from reviews.web.http import Request, is_scripted
+from reviews.web.inbox import Listing
+from reviews.web.pane import Pane
+
+
+def review(request: Request, id: UUID) -> HttpResponse:
+    pane = _pane(request, id)
+    if request.method != "POST":
+        return _show(request, pane)
+    if not request.user.can_decide:
+        raise Forbidden("Your role cannot decide or comment on reviews.")
+    try:
+        if "verdict" in request.POST:
+            _decide(request, pane)
+        elif request.POST.get("do") == "comment":
+            comments.comment(id, unix_lines(request.POST.get("comment", "")), actor=Actor.of(request.user))
+        else:
+            # The form's other buttons only rearrange it.
+            return _show(request, pane)
+    except Refusal as refusal:
+        pane.review.refresh_from_db(fields=["status", "claimed_by", "claimed_until"])
+        pane.refusal = str(refusal)
+        return _show(request, pane, refusal.status)
+    return _done(request, pane.review)
+
+
+def _decide(request: Request, pane: Pane) -> None:
+    verdict, value = request.POST["verdict"], ABSENT
+    if verdict == "false":
+        verdict, value = Verdict.ANSWER, False
+    elif verdict == Verdict.ANSWER and pane.is_armed:
+        if (value := pane.form.value) is ABSENT:
+            raise Invalid("Nothing was sent. See what the form says, and send it again.")
+        if pane.form.fingerprint not in ("", request.POST.get("seen")):
+            raise Invalid("Nothing was sent yet. Check your changes, then send them.")
+    decisions.decide(
+        pane.review.pk,
+        verdict,
+        digest=request.POST.get("digest", ""),
+        actor=Actor.of(request.user),
+        value=value,
+        comment=unix_lines(request.POST.get("comment", "")),
+        ignore=pane.ignored,
+    )
+
+
+@require_POST
+def claim(request: Request, id: UUID) -> HttpResponse:
+    actor, wish = Actor.of(request.user), request.POST.get("do")
+    if wish == "renew":
+        claims.renew(id, actor=actor)
+    elif wish == "release":
+        claims.release(id, actor=actor)
+    else:
+        to = request.POST.get("to", "").replace("\0", "") if wish == "hand" else None
+        claims.claim(id, actor=actor, to=to, take=wish == "take")
+    return _done(request, Review(pk=id))
+
+
+def outcome(request: Request, id: UUID) -> HttpResponse:
+    found = get_object_or_404(Review.objects.visible_to(request.user).light(), pk=id)
+    return render(
+        request, "review/outcome.html", {"review": found, "pane": Pane(found, request.user), "is_toast": True}
+    )
+
+
+def _pane(request: Request, id: UUID) -> Pane:
+    found = get_object_or_404(Review.objects.visible_to(request.user).select_related("claimed_by"), pk=id)
+    return Pane(found, request.user, request.POST)
+
+
+def _show(request: Request, pane: Pane, status: int = 200) -> HttpResponse:
+    template = "review/pane.html" if is_scripted(request) else "inbox/page.html"
+    context = {"review": pane.review, "pane": pane, "listing": Listing(request)}
+    return render(request, template, context | {"part": request.headers.get("X-Fragment", "all")}, status=status)
+
+
+def _done(request: Request, review: Review) -> HttpResponse:
+    if is_scripted(request):
+        return HttpResponse(status=204)
+    return redirect(review.get_absolute_url() + Listing(request).query)

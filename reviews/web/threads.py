@@ -1,0 +1,93 @@
+"""The list of threads, and one thread with its way so far."""
+
+import contextlib
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from reviews.actions import threads
+from reviews.actions.actor import Actor
+from reviews.errors import Invalid, Refusal
+from reviews.models import FINISHED, Event, Pipeline, Review, Thread, ThreadStatus
+from reviews.web import history
+from reviews.web.diagrams import thread_diagram
+from reviews.web.forms.editor import Editor
+from reviews.web.http import Request, first_page, parameter
+from reviews.web.pipelines import input_editor
+from reviews.web.rendering.values import Renderer
+
+MOST_LISTED = 500
+
+
+def thread_list(request: Request) -> HttpResponse:
+    chosen = {name: value for name in ("status", "pipeline") if (value := parameter(request, name))}
+    rows = Thread.objects.visible_to(request.user).light().select_related("requester").filter(**chosen)
+    if text := parameter(request, "q"):
+        rows = rows.matching(text, request.user)
+    elif chosen.get("status") != ThreadStatus.FAILED:
+        # A branch is reached through its parent, but one that failed must be found: its parent only looks paused.
+        rows = rows.filter(parent=None)
+    with contextlib.suppress(ValueError):
+        rows = rows.filter(pk__lt=UUID(parameter(request, "after")))
+    found, has_more = first_page(rows.order_by("-pk"))
+    options = {"status": ThreadStatus.values, "pipeline": list(Pipeline.objects.values_list("name", flat=True))}
+    filters = [(name, values, chosen.get(name)) for name, values in options.items()]
+    return render(request, "threads/list.html", {"threads": found, "has_more": has_more, "filters": filters})
+
+
+def thread(request: Request, id: UUID) -> HttpResponse:
+    visible = Thread.objects.visible_to(request.user).shown().defer("input")
+    found = get_object_or_404(visible.select_related("requester"), pk=id)
+    pipeline = Pipeline.objects.filter(name=found.pipeline).first()
+    editor = input_editor("input", pipeline, request.POST, is_partial=True)
+    problem, status = "", 200
+    try:
+        if request.method == "POST" and _act(request, found, editor):
+            return redirect(found)
+    except Refusal as refusal:
+        status = refusal.status
+        if (refusal.field or "").startswith("input"):
+            editor.blame(refusal)
+        else:
+            problem = str(refusal)
+    return render(
+        request, "threads/thread.html", _details(request, found) | {"editor": editor, "refusal": problem}, status=status
+    )
+
+
+def _act(request: Request, thread: Thread, editor: Editor) -> bool:
+    """False for a button that only rearranges the form."""
+    actor, wish = Actor.of(request.user), request.POST.get("do")
+    if wish == "cancel":
+        threads.cancel(thread.pk, actor=actor)
+    elif wish in ("retry", "ask again"):
+        threads.retry(thread.pk, actor=actor, ask_again=wish == "ask again")
+    elif wish != "send":
+        return False
+    elif editor.is_valid:
+        threads.next_turn(thread.pk, editor.value, actor=actor)
+    else:
+        raise Invalid("Nothing was sent. See what the form says, and send it again.")
+    return True
+
+
+def _details(request: Request, thread: Thread) -> dict[str, Any]:
+    events = Event.objects.visible_to(request.user).filter(thread=thread)
+    with contextlib.suppress(ValueError):
+        events = events.filter(number__lt=int(parameter(request, "before")))
+    shown, has_earlier = history.latest(events)
+    waiting = list(Review.objects.visible_to(request.user).light().open().within(thread).order_by("pk")[:MOST_LISTED])
+    branches = Thread.objects.visible_to(request.user).light().filter(parent=thread).order_by("pk")
+    return {
+        "thread": thread,
+        "waiting": waiting,
+        "branches": first_page(branches, MOST_LISTED),
+        "diagram": thread_diagram(thread, shown, waiting),
+        "entries": list(history.entries(shown)),
+        "earlier": shown[0].number if has_earlier else None,
+        "state": "" if thread.state is None else Renderer(f"/values/thread/{thread.pk}/").render(thread.state),
+        "has_ended": thread.status in FINISHED,
+        "is_controlled": thread.is_controlled_by(request.user),
+    }

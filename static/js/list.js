@@ -1,0 +1,99 @@
+// The list of reviews: kept current, without moving what the reader is looking at or pointing to.
+import { $, $$, coalesced, followFilters, load, morph } from "./fragments.js";
+import { listen } from "./socket.js";
+
+const MOST_ROWS = 150;
+const scroller = $("#scroller");
+let selected = $("#pane").dataset.review;
+let untidy; // The server's latest list, while ours differs from it so as to stay still.
+
+export const rowOf = (id) => document.getElementById(`row-${id}`);
+const rows = (root = scroller) => $$(".row", root);
+
+/** The nearest row after (1) or before (-1) the selected one that is still there. */
+export function neighbour(direction) {
+  const all = direction > 0 ? rows() : rows().reverse();
+  const beyond = all.slice(all.indexOf(rowOf(selected)) + 1);
+  return beyond.find((row) => !row.matches(".gone"));
+}
+
+export function select(id) {
+  selected = id;
+  if (untidy && !scroller.matches(":hover")) replace(untidy);
+  mark();
+  rowOf(id)?.scrollIntoView({ block: "nearest" });
+}
+
+export function strike(row) {
+  row?.classList.add("gone");
+  if (row) $("input", row)?.remove();
+}
+
+/** For a review that this page has closed, before the server's list says so. */
+export function drop(id) {
+  strike(rowOf(id));
+  if (untidy) $(`#row-${id}`, untidy)?.remove();
+}
+
+function mark() {
+  for (const row of rows()) $("a", row).ariaCurrent = row.dataset.review === selected ? "true" : null;
+  $("#selected").textContent = `${$$(":checked", scroller).length} selected`;
+}
+
+function replace(fresh) {
+  untidy = null;
+  morph($("#rows"), fresh);
+}
+
+/** Rows change where they are, those that left are struck out, and new ones join at the end. */
+function merge(fresh) {
+  const current = new Map(rows(fresh.cloneNode(true)).map((row) => [row.id, row]));
+  for (const row of rows()) {
+    if (current.has(row.id)) morph(row, current.get(row.id));
+    else strike(row);
+    current.delete(row.id);
+  }
+  $("ul", scroller).append(...[...current.values()].slice(0, Math.max(0, MOST_ROWS - rows().length)));
+  untidy = fresh;
+}
+
+async function refresh(isNewSearch = false) {
+  const query = location.search;
+  const { ok, html } = await load(`/${query}`);
+  if (!ok || query !== location.search) return;
+  const fresh = $("#rows", html), count = fresh.dataset.count;
+  $("#count").textContent = count;
+  document.title = `${count && `(${count}) `}Inbox · HITL Console`;
+  const place = (root) => rows(root).findIndex((row) => row.dataset.review === selected);
+  const mustStayStill = rows().length && (scroller.matches(":hover") || place(scroller) !== place(fresh));
+  if (mustStayStill && !isNewSearch) merge(fresh);
+  else replace(fresh);
+  mark();
+  scroller.dispatchEvent(new Event("refreshed"));
+}
+
+const soon = coalesced(refresh, 700), eventually = coalesced(refresh, 5000);
+
+listen(({ type, review }) => {
+  if (type === "resync") return soon();
+  if (!type.startsWith("review.")) return;
+  // Beyond a full page, news mostly changes only the count.
+  const canWait = document.hidden || ($("#next-page") && !rowOf(review));
+  (canWait ? eventually : soon)();
+});
+document.addEventListener("visibilitychange", () => document.hidden || soon());
+scroller.addEventListener("change", mark);
+scroller.addEventListener("pointerleave", () => {
+  if (untidy && !rowOf(selected)) replace(untidy);
+});
+
+followFilters($("#filters"), () => {
+  for (const link of $$("#views a")) {
+    const query = new URLSearchParams(location.search), view = new URL(link.href).searchParams.get("view");
+    if (view) query.set("view", view);
+    else query.delete("view");
+    link.search = query;
+  }
+  $("#selection").action = `/reviews/bulk/${location.search}`;
+  return refresh(true);
+});

@@ -1,0 +1,164 @@
+// The selected review: showing it, keeping it current, and sending its forms.
+import * as drafts from "./drafts.js";
+import { $, $$, coalesced, load, update } from "./fragments.js";
+import * as list from "./list.js";
+import { listen, watch } from "./socket.js";
+import { follow } from "./toasts.js";
+
+const SETTLING_TIME = 400;
+const prefetched = new Map();
+let wanted, settling, isSending = false, keystrokes = 0;
+
+export const current = () => $("#pane").dataset.review;
+const isStill = (pane) => pane.isConnected && wanted === pane.dataset.review;
+
+/** Disarms the buttons until the review has been on the screen, with no deciding key pressed, for a moment. */
+export function settle() {
+  const guard = $("#guard"), pane = $("#pane");
+  if (!guard) return;
+  guard.disabled = true;
+  clearTimeout(settling);
+  settling = setTimeout(() => (guard.disabled = !isStill(pane)), SETTLING_TIME);
+}
+
+export async function open(id, { remember = true } = {}) {
+  const address = `/reviews/${id}/${location.search}`;
+  wanted = id;
+  settle();
+  list.select(id);
+  const { ok, html } = await (prefetched.get(id) ?? load(address));
+  prefetched.delete(id);
+  if (wanted !== id) return;
+  if (!ok) return location.assign(address);
+  $("#pane").replaceWith(html);
+  if (remember) history.pushState(null, "", address);
+  scrollTo(0, 0);
+  $("#heading").focus({ preventScroll: true });
+  settle();
+  begin();
+}
+
+function begin() {
+  const { review, thread } = $("#pane").dataset;
+  wanted = review;
+  // The reply to this brings a refresh, which covers whatever has happened since the review was fetched.
+  watch("pane", thread);
+  const draft = drafts.recall(review);
+  if (draft && $("#comment") && !$("#refusal *")) redraw(draft);
+  prefetch();
+}
+
+function prefetch() {
+  const next = list.neighbour(1)?.dataset.review;
+  if (!next || !current() || prefetched.has(next)) return;
+  prefetched.clear();
+  prefetched.set(next, load(`/reviews/${next}/${location.search}`));
+}
+
+const refresh = coalesced(async () => {
+  const pane = $("#pane"), query = new URLSearchParams(location.search);
+  if (!current()) return;
+  query.set("state", $("#state").dataset.version);
+  const { ok, html } = await load(`/reviews/${current()}/?${query}`, "live");
+  if (ok && isStill(pane)) update(html, "[data-live]");
+}, 150);
+
+function fields(wish) {
+  const all = new URLSearchParams(new FormData($("#decision")));
+  if (wish) all.set("do", wish);
+  return all;
+}
+
+const saveDraft = () => drafts.save(current(), fields($("#editor")?.open ? "preview" : "restore"));
+
+function post(form, body) {
+  body.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
+  return load(form.action, "form", body);
+}
+
+/** Has the server draw the form again from these fields. A reply that typing has overtaken is dropped. */
+async function redraw(body, regions = "[data-form]") {
+  const pane = $("#pane"), before = keystrokes;
+  const { ok, html } = await post($("#decision"), new URLSearchParams(body));
+  if (!ok || !isStill(pane) || before !== keystrokes) return;
+  update(html, regions, { keepOpen: false });
+  for (const control of $$("#editor .field > [aria-describedby]")) {
+    control.ariaInvalid = $(".error", control.parentNode).textContent ? "true" : null;
+  }
+}
+
+const preview = coalesced(() => $("#editor") && redraw(fields("preview"), "[data-preview]"), 120);
+const renewClaim = coalesced(() => $("[data-held]") && post($("[data-held]"), new URLSearchParams({ do: "renew" })), 60_000);
+
+function complain({ status, html }) {
+  const unsure = "The console did not confirm that. Nothing you typed is lost, and it is safe to try again.";
+  const notice = Object.assign(document.createElement("p"), { className: "notice bad" });
+  notice.textContent = (status < 500 && $("#refusal", html)?.textContent) || unsure;
+  $("#refusal").replaceChildren(notice);
+}
+
+async function send(form, button) {
+  const pane = $("#pane"), { review, thread } = pane.dataset;
+  const reply = await post(form, new URLSearchParams(new FormData(form, button)));
+  if (reply.ok && button.name === "verdict") {
+    drafts.forget(review);
+    list.drop(review);
+    const next = isStill(pane) && (list.neighbour(1) ?? list.neighbour(-1));
+    if (next || !isStill(pane)) follow(review, thread);
+    if (next) return open(next.dataset.review);
+    $("#editor", pane)?.remove();
+  }
+  if (!isStill(pane)) return;
+  if (reply.ok) {
+    $("#refusal").replaceChildren();
+    if (form === $("#decision")) $("#comment").value = "";
+    if (button.value === "comment") saveDraft();
+  } else if ($("#pane", reply.html)) {
+    update(reply.html, "[data-form]", { keepOpen: false });
+    if (button.value === "answer") ($('#editor [aria-invalid="true"]') ?? $("#preview"))?.scrollIntoView({ block: "nearest" });
+    $('#editor [aria-invalid="true"]')?.focus();
+  } else complain(reply);
+  refresh();
+}
+
+async function rearrange(wish) {
+  await redraw(fields(wish));
+  saveDraft();
+  const [verb, name] = wish.split(" ");
+  const added = verb === "add" && $$(`#editor .item:has(> [name="${name}"])`).at(-1);
+  if (added) $(".field > [id]", added)?.focus();
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target, button = event.submitter;
+  if (!form.closest("#pane")) return;
+  event.preventDefault();
+  if (isSending) return;
+  isSending = true;
+  try {
+    const onlyRearranges = form === $("#decision") && button.name === "do" && button.value !== "comment";
+    await (onlyRearranges ? rearrange(button.value) : send(form, button));
+  } finally {
+    isSending = false;
+  }
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (!target.closest("#decision")) return;
+  keystrokes++;
+  saveDraft();
+  if ($("#editor")?.open) preview();
+});
+document.addEventListener("toggle", ({ target }) => target.id === "editor" && drafts.recall(current()) && saveDraft(), true);
+for (const activity of ["keydown", "pointerdown", "wheel"]) {
+  document.addEventListener(activity, () => $("[data-held]") && renewClaim(), { passive: true });
+}
+
+listen(({ type, review }) => {
+  if (type === "resync") prefetched.clear();
+  else prefetched.delete(review);
+  if (review === current() || ["thread.updated", "watching", "resync"].includes(type)) refresh();
+});
+$("#scroller").addEventListener("refreshed", prefetch);
+
+if (current()) begin();
