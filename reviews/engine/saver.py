@@ -94,7 +94,8 @@ class Saver(AsyncPostgresSaver):
 
     def _write_rows(self, *arguments: Any) -> list[dict[str, Any]]:
         columns = ("thread", "ns", "id", "task", "path", "idx", "channel")
-        return [dict(zip(columns, row, strict=False)) | packed(*row[-2:]) for row in self._dump_writes(*arguments)]
+        rows = (dict(zip(columns, row, strict=False)) | packed(*row[-2:]) for row in self._dump_writes(*arguments))
+        return list({row["idx"]: row for row in rows}.values())  # One statement may touch a row only once.
 
     @contextlib.asynccontextmanager
     async def _cursor(self, *, pipeline: bool = False) -> AsyncIterator[Any]:

@@ -1,4 +1,4 @@
-"""Three ways to take the same graph through start, pause, approve and finish, on one PostgreSQL. Every reply is checked."""
+"""Three ways to take one graph through start, pause, approve and finish. Every reply is checked."""
 
 import asyncio
 import contextlib
