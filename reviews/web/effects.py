@@ -78,7 +78,7 @@ def outcome(review: Review, user: User) -> Outcome:
         waiting = visible.open().within(thread).order_by("-pk").first()
         if waiting and review.closed_at and waiting.created_at > review.closed_at:
             return Outcome(f"Paused again: {waiting.title}", "warn", waiting)
-        return Outcome("The thread waits for its other reviews or branches.", "info", thread, is_final=False)
+        return Outcome("The thread waits for its other reviews or branches.", "info", thread)
     if thread.status == ThreadStatus.COMPLETED:
         return Outcome("The thread completed.", "good", thread)
     return Outcome(f"The thread was {thread.status}, and nothing more runs.", "neutral", thread)

@@ -60,6 +60,12 @@ class Pane:
     def is_plain_question(self) -> bool:
         return self.review.kind == "question" and self.review.declared is None
 
+    @property
+    def has_form(self) -> bool:
+        """Two buttons say all that there is to say to a yes-or-no question."""
+        is_yes_or_no = self.review.kind == "question" and self.approve is not None and not self.is_plain_question
+        return "answer" in self.review.pause.verdicts and not is_yes_or_no
+
     @cached_property
     def form(self) -> AnswerForm:
         return answer_form(self.review.pause, QueryDict() if self.posted.get("do") == "discard" else self.posted)

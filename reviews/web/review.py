@@ -34,7 +34,8 @@ def review(request: Request, id: UUID) -> HttpResponse:
     except Refusal as refusal:
         pane.review.refresh_from_db(fields=["status", "claimed_by", "claimed_until"])
         pane.refusal = str(refusal)
-        return _show(request, pane, refusal.status)
+        # To a script this is a form to show, like any other. Browsers would log a 4xx as an error.
+        return _show(request, pane, 200 if is_scripted(request) else refusal.status)
     return _done(request, pane.review)
 
 

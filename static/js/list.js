@@ -57,7 +57,7 @@ function merge(fresh) {
   untidy = fresh;
 }
 
-async function refresh(isNewSearch = false) {
+export async function refresh(isNewSearch = false) {
   const query = location.search;
   const { ok, html } = await load(`/${query}`);
   if (!ok || query !== location.search) return;

@@ -100,16 +100,19 @@ function complain({ status, html }) {
 async function send(form, button) {
   const pane = $("#pane"), { review, thread } = pane.dataset;
   const reply = await post(form, new URLSearchParams(new FormData(form, button)));
-  if (reply.ok && button.name === "verdict") {
+  const isDone = reply.status === 204;
+  if (isDone && button.name === "verdict") {
     drafts.forget(review);
     list.drop(review);
+    // A stop takes other reviews with it, and the next one must not be one of those.
+    if ("endsOthers" in button.dataset) await list.refresh();
     const next = isStill(pane) && (list.neighbour(1) ?? list.neighbour(-1));
     if (next || !isStill(pane)) follow(review, thread);
     if (next) return open(next.dataset.review);
     $("#editor", pane)?.remove();
   }
   if (!isStill(pane)) return;
-  if (reply.ok) {
+  if (isDone) {
     $("#refusal").replaceChildren();
     if (form === $("#decision")) $("#comment").value = "";
     if (button.value === "comment") saveDraft();

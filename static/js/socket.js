@@ -9,8 +9,9 @@ export const listen = (listener) => listeners.push(listener);
 
 /** Asks for news of a thread, in place of the one last asked for under this name. */
 export function watch(name, thread) {
-  if (thread) watched.set(name, thread);
-  else watched.delete(name);
+  watched.delete(name);
+  if (!thread) return;
+  watched.set(name, thread);
   if (socket.readyState === WebSocket.OPEN) sendWatched();
 }
 

@@ -13,7 +13,8 @@ function show(toast) {
 }
 
 function dismissLater(toast) {
-  setTimeout(() => (toast.matches(":focus-within, :hover") ? dismissLater(toast) : toast.remove()), LINGER);
+  const delay = $(".bad", toast) ? 4 * LINGER : LINGER;
+  setTimeout(() => (toast.matches(":focus-within, :hover") ? dismissLater(toast) : toast.remove()), delay);
 }
 
 export function follow(review, thread) {

@@ -12,11 +12,13 @@ SQL = re.compile(
     re.DOTALL,
 )
 HUNK = re.compile(r"^@@ -\d+(,\d+)? \+\d+(,\d+)? @@", re.MULTILINE)
+MARKDOWN = re.compile(r"(^|\s)\*\*\w[^*\n]{0,200}\*\*|^```\w*$", re.MULTILINE)
 MONEY_KEY = re.compile(r"(\w+_)?(amount|total|subtotal|price|cost|balance|fee)")
 BY_KEY = {"sql": "sql", "diff": "diff", "patch": "diff", "markdown": "markdown", "command": "code:bash"}
 EMAIL_HEADERS = ("from", "to", "recipient", "recipients", "cc", "bcc", "reply_to", "subject")
 EMAIL_BODIES = ("body", "content", "text", "message")
 ROLES = {"human": "user", "ai": "assistant"} | {role: role for role in ("user", "assistant", "system", "tool")}
+ACRONYMS = {"api", "html", "iban", "id", "ip", "json", "sku", "sql", "url", "vat"}
 MOST_COLUMNS = 8
 
 
@@ -26,14 +28,22 @@ def guess(value: Any, key: str, siblings: dict[str, Any]) -> str:
     if MONEY_KEY.fullmatch(key) and isinstance(currency, str) and is_currency(currency):
         return f"money:{currency}"
     if isinstance(value, str):
-        if key in ("code", "script") and ("language" in siblings or "\n" in value):
-            return f"code:{siblings.get('language', 'python')}"
-        return BY_KEY.get(key) or ("sql" if SQL.match(value) else "diff" if HUNK.search(value[:2000]) else "text")
+        return _guess_text(value[:4000], key, siblings)
     if isinstance(value, dict) and "subject" in value and value.keys() & {"to", "recipient", "recipients"}:
         return "email"
     if is_conversation(value):
         return "conversation"
     return "table" if is_records(value) and _is_narrow(value) else "tree"
+
+
+def _guess_text(start: str, key: str, siblings: dict[str, Any]) -> str:
+    if key in ("code", "script") and ("language" in siblings or "\n" in start):
+        return f"code:{siblings.get('language', 'python')}"
+    # A letter is shown as its reader will get it.
+    if key in EMAIL_BODIES and "subject" in siblings:
+        return "text"
+    found = (("sql", SQL.match(start)), ("diff", HUNK.search(start)), ("markdown", MARKDOWN.search(start)))
+    return BY_KEY.get(key) or next((style for style, match in found if match), "text")
 
 
 def is_records(value: Any) -> bool:
@@ -66,4 +76,7 @@ def money(value: Any, currency: str) -> str | None:
 
 def label(key: str) -> str:
     """A key as people write it. One that is not plain snake case may matter as it is, and so stays."""
-    return key.replace("_", " ").capitalize() if re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", key) else key or '""'
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", key):
+        return key or '""'
+    words = " ".join(word.upper() if word in ACRONYMS else word for word in key.split("_"))
+    return words[0].upper() + words[1:]

@@ -117,7 +117,7 @@ class Renderer:
         return tag(
             "div",
             tag("dl", *(self._row(value, key, path) for key in headers), class_="record"),
-            *(tag("div", self.render(value[key], (*path, key)), class_="letter") for key in bodies),
+            *(tag("div", self.render(value[key], (*path, key), value), class_="letter") for key in bodies),
             self.record(value, path, without=headers + bodies),
             class_="email",
         )

@@ -1,0 +1,48 @@
+"""What the browser tests and the screenshots share."""
+
+import re
+import shutil
+
+from playwright.sync_api import expect
+
+from reviews.demo import seeds
+from tests.support.console import PASSWORD
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+NO_CHROMIUM = "No Chromium is on PATH. Install it with `apt install chromium` or `brew install chromium`."
+SEEDS = dict(seeds.THREADS)
+WIDE, NARROW = {"width": 1440, "height": 860}, {"width": 375, "height": 720}
+
+
+def log_in(page, name, password=PASSWORD):
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Log in").click()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=re.compile(f"^{re.escape(name)}"))
+
+
+def field(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def rows(page):
+    return page.locator(".row:not(.gone) .title")
+
+
+def visit(page, target):
+    """Go to a path, a review, or a thread's first review, and wait until the page hears of changes."""
+    page.goto(target if isinstance(target, str) else f"/reviews/{target.get('reviews', [target])[0]['id']}/")
+    expect(page.locator("#connection")).to_have_attribute("data-state", "live")
+    return page
+
+
+def press_when_armed(page, key):
+    expect(page.locator("#guard")).to_have_js_property("disabled", False)
+    page.keyboard.press(key)
+
+
+def expect_outcome(page, words="The thread completed"):
+    expect(page.locator("#standing")).to_contain_text(words)

@@ -1,0 +1,77 @@
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.pages.browsing import CHROMIUM, NO_CHROMIUM, WIDE, log_in
+from tests.support import site
+
+PROJECT = Path(__file__).with_name("project") / "langgraph.json"
+
+
+# For this package only: Playwright runs an event loop in this thread, which would upset the ORM in later tests.
+@pytest.fixture(scope="package")
+def browser(server):
+    if CHROMIUM is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_CHROMIUM)
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="package")
+def server(django_db_setup):
+    with site.fresh_console(PROJECT) as console:
+        yield console.serve()
+
+
+@pytest.fixture(scope="package")
+def sessions():
+    """Cookies by account, since a login is slow on purpose."""
+    return {}
+
+
+@pytest.fixture
+def api(server):
+    """An admin's. After the test, reviewers find the inbox as empty as on a new install."""
+    api = server.api("root")
+    yield api
+    for (thread,) in server.sql("SELECT DISTINCT root_id FROM reviews_review WHERE status = 'open'"):
+        api.post(f"/threads/{thread}/cancel")
+    server.sql("UPDATE reviews_review SET queue = 'earlier tests'")
+
+
+@pytest.fixture
+def browse(browser, server, sessions, api):
+    """Opens a browser session. Any error in its console, other than a status that a test asks for, fails the test."""
+    contexts, errors = [], []
+
+    def note(message):
+        if message.type == "error" and not any(each in message.text for each in open_as.expected_errors):
+            errors.append(message.text)
+
+    def open_as(name, **options):
+        options = {"viewport": WIDE, "storage_state": sessions.get(name)} | options
+        contexts.append(context := browser.new_context(base_url=server.url, **options))
+        page = context.new_page()
+        page.on("console", note)
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        if name and name not in sessions:
+            page.goto("/")
+            log_in(page, name)
+            page.wait_for_url("/")
+            sessions[name] = context.storage_state()
+        return page
+
+    open_as.expected_errors = []
+    yield open_as
+    seen = list(errors)
+    for context in contexts:
+        context.close()
+    assert seen == []
+
+
+@pytest.fixture
+def page(browse):
+    return browse("ana")

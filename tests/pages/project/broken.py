@@ -1,0 +1,1 @@
+raise RuntimeError("No API key was found")

@@ -1,0 +1,65 @@
+"""Regenerates docs/images/ from the demo's pipelines: python -m tests.pages.screenshots"""
+
+from playwright.sync_api import expect, sync_playwright
+
+from reviews import demo
+from tests.pages.browsing import CHROMIUM, NARROW, NO_CHROMIUM, SEEDS, WIDE, button, field, log_in, visit
+from tests.support import site
+from tests.support.console import ROOT, eventually
+
+IMAGES = ROOT / "docs/images"
+
+
+def fill(console):
+    shop = console.api("shop")
+    threads = {name: shop.start(name, input) for name, input in SEEDS.items()}
+    eventually(lambda: len(shop.thread(threads["contract"])["reviews"]) == 2)
+    # An inbox whose reviews all came in the same second would not look like a real one.
+    console.sql(
+        """UPDATE reviews_review SET created_at = created_at - later * interval '4 minutes'
+           FROM (SELECT id, row_number() OVER (ORDER BY id DESC) AS later FROM reviews_review) AS ranks
+           WHERE ranks.id = reviews_review.id"""
+    )
+    return threads
+
+
+def shoot(page, name):
+    expect(page.locator("#guard:disabled")).to_have_count(0)
+    page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+
+
+def main():
+    if CHROMIUM is None:
+        raise SystemExit(NO_CHROMIUM)
+    IMAGES.mkdir(exist_ok=True)
+    with site.fresh_console(demo.CONFIG) as console, sync_playwright() as playwright:
+        threads = fill(console.serve())
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(base_url=console.url, viewport=WIDE)
+        page.goto("/")
+        log_in(page, "ana")
+        button(visit(page, threads["sql_change"]), "Claim").click()
+        button(page, "Release").wait_for()
+        shoot(visit(page, threads["support_agent"]), "inbox")
+
+        page.emulate_media(color_scheme="dark")
+        shoot(visit(page, threads["sql_change"]), "inbox-dark")
+        page.emulate_media(color_scheme="light")
+
+        page.set_viewport_size(NARROW)
+        shoot(visit(page, threads["email"]), "phone")
+        page.set_viewport_size(WIDE)
+
+        visit(page, threads["refund"]).keyboard.press("e")
+        field(page, "Amount").fill("95,50")
+        field(page, "Comment").fill("Only the shade is damaged.")
+        expect(page.locator(".sends").first).to_contain_text("Only the shade")
+        page.locator("#preview").scroll_into_view_if_needed()
+        shoot(page, "edit")
+
+        button(page, "Approve with edits").click()
+        expect(page.locator("#toasts")).to_contain_text("completed")
+        shoot(visit(page, f"/threads/{threads['refund']['id']}/"), "thread")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""Reading numbers, drawing values and building forms, none of which needs a browser."""
+
+import html
+import json
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from django.http import QueryDict
+from django.template.loader import render_to_string
+from django.utils.html import strip_tags
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reviews.errors import Invalid
+from reviews.jsondata import ABSENT
+from reviews.web.forms.editor import Editor
+from reviews.web.forms.numbers import read_number
+from reviews.web.rendering.values import Renderer
+
+KEYS = st.sampled_from(
+    ["to", "subject", "body", "role", "content", "amount", "currency", "sql", "items", "tool_calls", ""]
+)
+LEAVES = (
+    st.none() | st.booleans() | st.integers(-9, 2**62) | st.floats(allow_nan=False, allow_infinity=False) | st.text()
+)
+VALUES = st.recursive(
+    LEAVES | st.sampled_from(["user", "EUR"]),
+    lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner),
+    max_leaves=15,
+)
+
+
+@pytest.mark.parametrize(
+    ("typed", "number"),
+    {"1250": 1250, "12,50": 12.5, "1,250.50": 1250.5, "1.250,50": 1250.5, "1 250": 1250, "1,250,000": 1250000,
+     "0,125": 0.125, "3.141": 3.141, "-7": -7, "1e3": 1000.0, "9007199254740993": 2**53 + 1}.items(),
+)  # fmt: skip
+def test_a_number_is_read_as_it_was_meant(typed, number):
+    assert repr(read_number(typed)) == repr(number)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["1,250", "1.250", "12,000", "1,2,3", "nan", "1e999", "9" * 5000, "0." + "1" * 30, "€5"],
+    ids=lambda each: each[:9],
+)
+def test_a_doubtful_number_is_refused(typed):
+    with pytest.raises(Invalid):
+        read_number(typed)
+
+
+@pytest.mark.parametrize(
+    ("value", "show", "expected"),
+    [
+        (1234.5, "money:EUR", "1,234.50 <small>EUR"),
+        (0.125, "money:EUR", "0.125 <small>EUR"),
+        (500, "money:JPY", "500 <small>JPY"),
+        ("lots", "money:EUR", ">lots<"),
+        ("**bold**", None, "<strong>bold</strong>"),
+        ("**bold**", "text", ">**bold**<"),
+        ("import os", "code:python", '<span class="kn">import</span>'),
+        ("DELETE FROM users", None, '<span class="k">DELETE</span>'),
+        ("@@ -1 +1 @@\n-a\n+b", None, '<span class="added">+b</span>'),
+        ([{"a": 1}, {"b": 2}], None, '<th title="b">B</th>'),
+        ({"to": "a", "subject": "b", "body": "c"}, None, 'class="letter"'),
+    ],
+)
+def test_show_chooses_the_rendering_and_common_shapes_need_none(value, show, expected):
+    assert expected in Renderer(show={"x": show}).render(value, ("data", "x"))
+
+
+def test_following_every_link_shows_every_value():
+    value = {"mail": {"to": "w0", "subject": "w1", "bcc": "w2", "files": ["w3"]}, "long": "w4 " + "." * 30_000 + " w5"}
+    value |= {f"key{n}": [{"cell": f"w{n}"}] for n in range(6, 150)} | {"list": [f"w{n}" for n in range(150, 400)]}
+    seen, links = set(), [((), 0)]
+    while links:
+        path, start = links.pop()
+        part = value
+        for key in path:
+            part = part[key]
+        drawn = Renderer("/part/", budget=40).render(part, path, start=start)
+        seen |= set(re.findall(r"w\d+", strip_tags(drawn.replace("<", " <"))))
+        queries = (parse_qs(urlsplit(html.unescape(href)).query) for href in re.findall('href="(.*?)"', drawn))
+        links += [(tuple(json.loads(query["at"][0])), int(query["start"][0])) for query in queries]
+    assert seen == {f"w{n}" for n in range(400)}
+
+
+@settings(deadline=None, derandomize=True)
+@given(VALUES)
+def test_any_value_is_drawn_and_comes_back_from_its_form_unchanged(value):
+    assert Renderer("/part/").render(value).startswith("<")
+    posted = QueryDict(mutable=True)
+    for field in Editor("v", "Value", None, value, QueryDict()).root.walk():
+        if field.kind == "list":
+            posted.setlist(field.name, [*map(str, field.children), ""])
+        else:
+            posted[field.name] = field.text.replace("\n", "\r\n")
+    assert json.dumps(Editor("v", "Value", None, value, posted).value) == json.dumps(value)
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"$ref": "#/$defs/N", "$defs": {"N": {"properties": {"a": {"$ref": "#/$defs/N"}, "b": {"$ref": "#/$defs/N"}}}}},
+        {"$ref": "#/$defs/N", "$defs": {"N": {"$ref": "#/$defs/N"}}},
+        {"type": "object", "properties": {"a": True, "b": {"type": 5}, "c": {"$ref": "#/none"}}, "required": 1},
+        {"type": ["array", "null"], "items": [], "enum": "x"},
+    ],
+)
+def test_a_recursive_or_faulty_schema_still_gives_a_form(schema):
+    editor = Editor("v", "Value", schema, ABSENT, QueryDict())
+    assert 'name="v' in render_to_string("forms/editor.html", {"editor": editor})
