@@ -1,5 +1,6 @@
 """One application for pages, programs and sockets."""
 
+import asyncio
 from typing import Any
 
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
@@ -28,7 +29,33 @@ class ProgramHandler(ASGIHandler):
         await self.send_response(response, send)
 
 
-pages, programs, sockets = ASGIHandler(), ProgramHandler(), ReviewsConsumer.as_asgi()
+class Pace:
+    """Sends no faster than the client reads. Daphne would keep the rest of a download in memory, however large."""
+
+    def __init__(self, request: Any, send: Any) -> None:
+        self.request, self.unpaced, self.clear = request, send, asyncio.Event()
+        self.clear.set()
+        # Twisted's interface for a producer.
+        self.pauseProducing, self.resumeProducing, self.stopProducing = self.clear.clear, self.clear.set, self.clear.set
+        request.registerProducer(self, True)
+
+    async def send(self, message: Any) -> None:
+        await self.clear.wait()
+        if message["type"] == "http.response.body" and not message.get("more_body") and self.request.channel:
+            self.request.unregisterProducer()
+        await self.unpaced(message)
+
+
+class PageHandler(ASGIHandler):
+    async def send_response(self, response: Any, send: Any) -> None:
+        is_download = response.streaming and response.get("Content-Disposition", "").startswith("attachment")
+        # Daphne's `send` is a partial, over Twisted's request.
+        if is_download and (request := getattr(send, "args", [None])[0]) and request.channel:
+            send = Pace(request, send).send
+        await super().send_response(response, send)
+
+
+pages, programs, sockets = PageHandler(), ProgramHandler(), ReviewsConsumer.as_asgi()
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:

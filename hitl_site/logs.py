@@ -4,9 +4,6 @@ import json
 import logging
 import traceback
 from datetime import UTC, datetime
-from uuid import UUID
-
-IDS = ("event", "thread", "review", "actor")
 
 
 class JsonFormatter(logging.Formatter):
@@ -22,7 +19,7 @@ class JsonFormatter(logging.Formatter):
         line |= {"logger": record.name, "process": record.process, "message": record.getMessage()}
         if isinstance(record.args, tuple) and str(record.msg).startswith("Thread %s"):
             line["thread"] = record.args[0]
-        line |= {name: value for name in IDS if isinstance(value := getattr(record, name, None), str | UUID)}
+        line |= getattr(record, "ids", {})
         if record.exc_info and (error := record.exc_info[1]):
             # An error's text often quotes the value that caused it.
             line["error"] = f"{type(error).__name__}: {error}" if self.error_text else type(error).__name__

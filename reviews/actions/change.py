@@ -156,7 +156,7 @@ class Change:
     def log_events(self) -> None:
         for event in self._events if log.isEnabledFor(logging.INFO) else ():
             ids = {name: event[name] for name in ("thread", "review", "actor")}
-            log.info(event["type"], extra=ids | {"event": event["type"]})
+            log.info(event["type"], extra={"ids": {"event": event["type"]} | ids})
 
 
 @contextmanager

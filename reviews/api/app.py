@@ -11,6 +11,7 @@ from ninja.security import HttpBearer
 from reviews import jsondata
 from reviews.actions.actor import Actor
 from reviews.api.endpoints import router
+from reviews.api.openapi import complete
 from reviews.database import in_database
 from reviews.errors import Invalid, NotFound, Unauthenticated
 from reviews.models import Token
@@ -36,7 +37,12 @@ class StrictParser(Parser):
         return jsondata.parse(request.body)
 
 
-api = NinjaAPI(
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> Any:
+        return complete(super().get_openapi_schema(**options))
+
+
+api = Api(
     title="HITL Console",
     version="1",
     description="Start threads, read their reviews and decide them. Errors are RFC 9457 problem documents.",

@@ -53,6 +53,7 @@ def reply(document: Any, status: int = 200) -> HttpResponse:
 async def start_thread(
     request: Call, body: schemas.Start, idempotency_key: IdempotencyKey = "", prefer: Prefer = ""
 ) -> HttpResponse:
+    """Start a pipeline. With `Prefer: wait=N`, the reply holds its first reviews or its result."""
     thread, created = await in_database(
         threads.start, **dict(body), actor=request.auth, idempotency_key=idempotency_key
     )
@@ -61,6 +62,8 @@ async def start_thread(
 
 @router.get("/threads", response=replies(schemas.Threads), tags=["Threads"])
 async def list_threads(request: Call, filters: Query[schemas.ThreadFilters]) -> HttpResponse:
+    """The threads that this account may see, newest first. Pass `next` as `cursor` for the next page."""
+
     def read(user: User) -> Document:
         rows = _narrow(Thread.objects.visible_to(user).shown(), filters, thread="pk")
         rows = rows.matching(filters.q, user) if filters.q else rows
@@ -71,18 +74,21 @@ async def list_threads(request: Call, filters: Query[schemas.ThreadFilters]) -> 
 
 @router.get("/threads/{id}", response=replies(types.Thread), tags=["Threads"])
 async def get_thread(request: Call, id: UUID, prefer: Prefer = "") -> HttpResponse:
+    """One thread, with its open reviews and those of its branches."""
     thread = await in_database(lambda: _one(Thread.objects.visible_to(_user(request)).light(), id))
     return reply(await _once_rested(request, thread, prefer, _thread))
 
 
 @router.post("/threads/{id}/input", response=replies(types.Thread), tags=["Threads"])
 async def give_next_turn(request: Call, id: UUID, body: schemas.NextTurn, prefer: Prefer = "") -> HttpResponse:
+    """Give new input to a completed, rejected or cancelled thread. Its pending work never runs."""
     thread = await in_database(threads.next_turn, id, body.input, actor=request.auth)
     return reply(await _once_rested(request, thread, prefer, _thread))
 
 
 @router.post("/threads/{id}/cancel", response=replies(types.Thread), tags=["Threads"])
 async def cancel_thread(request: Call, id: UUID) -> HttpResponse:
+    """Stop a thread and its branches, and withdraw their reviews."""
     thread = await in_database(threads.cancel, id, actor=request.auth)
     return reply(await _once_rested(request, thread, "", _thread))
 
@@ -91,12 +97,15 @@ async def cancel_thread(request: Call, id: UUID) -> HttpResponse:
 async def retry_thread(
     request: Call, id: UUID, body: Body[schemas.Retry] = PLAIN_RETRY, prefer: Prefer = ""
 ) -> HttpResponse:
+    """Have a failed thread go on, with the same answers or by asking again."""
     thread = await in_database(threads.retry, id, actor=request.auth, ask_again=body.ask_again)
     return reply(await _once_rested(request, thread, prefer, _thread))
 
 
 @router.get("/reviews", response=replies(schemas.Reviews), tags=["Reviews"])
 async def list_reviews(request: Call, filters: Query[schemas.ReviewFilters]) -> HttpResponse:
+    """The reviews that this account may see, newest first. `status=open` gives the inbox."""
+
     def read(user: User) -> Document:
         rows = _narrow(Review.objects.visible_to(user), filters, key="root__key", thread=None)
         if filters.thread:
@@ -109,11 +118,13 @@ async def list_reviews(request: Call, filters: Query[schemas.ReviewFilters]) -> 
 
 @router.get("/reviews/{id}", response=replies(types.Review), tags=["Reviews"])
 async def get_review(request: Call, id: UUID) -> HttpResponse:
+    """One review: what is asked, the digest that a decision must name, and the decisions so far."""
     return reply(await in_database(lambda: documents.reviews([_one(Review.objects.visible_to(_user(request)), id)])[0]))
 
 
 @router.post("/reviews/{id}/decisions", response=replies(schemas.Decided, 201), tags=["Reviews"])
 async def decide_review(request: Call, id: UUID, body: schemas.Decide, prefer: Prefer = "") -> HttpResponse:
+    """Approve, reject or answer. It needs a token that was made with `--decide`."""
     sent: Any = body.model_dump(exclude_unset=True) | {"comment": body.comment or ""}
     review = await in_database(decisions.decide, id, **sent, actor=request.auth)
 
@@ -126,6 +137,8 @@ async def decide_review(request: Call, id: UUID, body: schemas.Decide, prefer: P
 
 @router.get("/audit", response=replies(schemas.Events), tags=["Audit"])
 async def list_events(request: Call, filters: Query[schemas.EventFilters]) -> HttpResponse:
+    """Audit events, oldest first. For a file that verifies offline, use `hitl audit export`."""
+
     def read(user: User) -> Document:
         rows = Event.objects.visible_to(user).select_related("content")
         rows = _narrow(

@@ -1,0 +1,134 @@
+"""One review's whole story. It is read from the sealed events, and not from the rows that the console works with."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from reviews import jsondata
+from reviews.audit import seals, stored
+from reviews.audit.verify import Broken
+from reviews.audit.vocabulary import EventType
+from reviews.formats import ToolCalls, recognise
+from reviews.models import Event, Review, Verdict
+from reviews.web.audit.access import for_auditors
+
+MOST_EVENTS = 200
+VERDICTS = {"approve": "approved", "reject": "rejected", "answer": "answered"}
+
+Rows = list[tuple[str, ...]]
+
+
+@for_auditors
+def evidence(request: HttpRequest, id: UUID) -> HttpResponse:
+    review = get_object_or_404(Review.objects.light().select_related("thread"), pk=id)
+    chain = review.thread.events.select_related("content").order_by("number")
+    own = list(chain.filter(review=review).exclude(type=EventType.DECISION_REFUSED))
+    own += chain.filter(review=review, type=EventType.DECISION_REFUSED)[:MOST_EVENTS]
+    opened = next((each for each in own if each.type == EventType.REVIEW_OPENED), None)
+    seen = (opened and opened.data) or {}
+    decided = [each for each in own if each.type == EventType.REVIEW_DECIDED]
+    applied = next((each for each in own if each.type == EventType.REVIEW_APPLIED), None)
+    later = chain.filter(Q(type__startswith="thread.") | Q(type=EventType.REVIEW_OPENED))
+    afterwards = list(later.filter(number__gt=decided[-1].number)[:MOST_EVENTS]) if decided else []
+    started = chain.filter(type=EventType.THREAD_STARTED).first()
+    record = sorted(filter(None, [started, *own, *afterwards]), key=lambda event: event.number)
+    proofs = [_proof(each) for each in record]
+    context = {
+        "review": review,
+        "started": started,
+        "opened": opened,
+        "seen": _leaves(seen["payload"]) if seen else None,
+        "declared": seen.get("declared") and _text(seen["declared"], indent=2),
+        "decisions": [_decision(each, seen) for each in decided],
+        "applied": applied,
+        "drift": _changes(seen["payload"], applied.data["payload"])
+        if applied and "payload" in (applied.data or {})
+        else [],
+        "afterwards": [(each, _steps(each)) for each in afterwards],
+        "is_shortened": len(afterwards) == MOST_EVENTS,
+        "proofs": proofs,
+        "faults": [each["fault"] for each in proofs if "fault" in each],
+        "key": seals.public_key(),
+    }
+    return render(request, "audit/evidence.html", context)
+
+
+def _proof(event: Event) -> dict[str, Any]:
+    try:
+        return {"event": event, "seal": stored.seal_of(event)}
+    except Broken as fault:
+        return {"event": event, "fault": str(fault)}
+
+
+def _decision(event: Event, seen: dict[str, Any]) -> dict[str, Any]:
+    data = event.data or {}
+    is_answer = data.get("verdict") == Verdict.ANSWER
+    return {
+        "event": event,
+        "did": VERDICTS.get(data.get("verdict", ""), "decided"),
+        "changes": _edits(seen, data["value"]) if is_answer and seen else [],
+        "sends": _leaves(data["sends"]) if "sends" in data else None,
+    }
+
+
+def _edits(seen: dict[str, Any], value: Any) -> Rows:
+    """How an answer differs from what approving would have let through. A plain question proposes nothing."""
+    payload = seen["payload"]
+    if seen["kind"] == "approval":
+        return _changes(payload["data"], value)
+    if seen["kind"] in ("before", "after"):
+        update = value.get("update", {})
+        return _changes({key: payload[key] for key in update if isinstance(payload, dict) and key in payload}, update)
+    if not isinstance(pause := recognise(payload)(payload, seen["declared"]), ToolCalls):
+        return []
+    rows: Rows = []
+    for call, choice in zip(
+        pause.calls, value if isinstance(value, list) else value.get("decisions", [value]), strict=False
+    ):
+        if choice["type"] == "edit":
+            rows += _changes(
+                {call.tool: call.args}, {call.tool: (choice.get("edited_action") or choice["args"])["args"]}
+            )
+        elif choice["type"] not in ("approve", "accept"):
+            rows.append((call.tool, "run", f"not run ({choice['type']})"))
+    return rows
+
+
+def _changes(before: Any, after: Any) -> Rows:
+    return [
+        (jsondata.dotted(each.path), _text(each.before), _text(each.after))
+        for each in jsondata.differences(before, after)
+    ]
+
+
+def _steps(event: Event) -> list[tuple[str, Rows]]:
+    return [
+        (step["node"], _leaves(step["update"]) if step["update"] else [])
+        for step in (event.data or {}).get("steps", ())
+    ]
+
+
+def _leaves(value: Any) -> Rows:
+    def walk(value: Any, path: jsondata.Path) -> Iterator[tuple[str, str]]:
+        if value and isinstance(value, dict | list):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                yield from walk(item, (*path, key))
+        else:
+            yield jsondata.dotted(path), _text(value)
+
+    return list(walk(value, ()))
+
+
+def _text(value: Any, indent: int | None = None) -> str:
+    """As JSON, so that "1" and 1 differ, and with the characters that cannot be seen spelled out."""
+    if value is jsondata.ABSENT:
+        return "(absent)"
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() or each == "\n" else json.dumps(each)[1:-1] for each in text)

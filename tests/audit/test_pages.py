@@ -1,0 +1,107 @@
+import html
+import re
+
+import httpx
+import pytest
+from django.utils.html import strip_tags
+
+from tests.support import demo
+
+
+def words(page):
+    return " ".join(html.unescape(strip_tags(page.replace("<", " <"))).split())
+
+
+def listed(page):
+    return re.findall(r"<td>([a-z]+\.[a-z]+) ", page)
+
+
+def test_one_page_tells_who_saw_changed_and_caused_what(office, iris):
+    iris.get("/audit/sealed.jsonl")
+    page = words(iris.page(f"/audit/reviews/{office.reviews.edited['id']}/"))
+    for part in (
+        "started by shop",
+        "ana answered",
+        "Changed to amount 120.0 95.5",
+        'data.customer "Marta"',
+        "the queue default , under no rule",
+        'Ran pay outcome "Refunded 95.50 EUR',
+        "decision.refused ana has already answered this review. ben in seal",
+    ):
+        assert part in page
+    assert "not sealed yet" not in page and "Do not rely" not in page
+
+
+def test_edits_to_tool_calls_and_to_state_are_shown(office, iris):
+    root = office.api("root")
+    (gate,) = root.start("deploy", {"service": "checkout", "version": "2.14.0"})["reviews"]
+    root.answer(gate, {"update": {"version": "2.13.9"}})
+    assert 'version "2.14.0" "2.13.9"' in words(iris.page(f"/audit/reviews/{gate['id']}/"))
+    (calls,) = root.start("scheduler", {"topic": "Renewal"})["reviews"]
+    request = (calls["payload"][0] if isinstance(calls["payload"], list) else calls["payload"])["action_request"]
+    field, shown = next((key, value) for key, value in request["args"].items() if isinstance(value, str))
+    root.answer(calls, [{"type": "edit", "args": request | {"args": request["args"] | {field: "Other"}}}])
+    assert f'{request["action"]}.{field} "{shown}" "Other"' in words(iris.page(f"/audit/reviews/{calls['id']}/"))
+
+
+def test_the_page_warns_when_its_events_were_tampered_with(office, iris):
+    review = office.reviews.rejected["id"]
+    rename = """SET session_replication_role = replica;
+                UPDATE reviews_event SET actor = '{}' WHERE review_id = '{}' AND actor = '{}'"""
+    office.sql(rename.format("ana", review, "ben"))
+    try:
+        assert "Do not rely on this page" in iris.page(f"/audit/reviews/{review}/")
+    finally:
+        office.sql(rename.format("ben", review, "ana"))
+
+
+def test_the_log_filters_and_searches(office, iris):
+    assert listed(iris.page("/audit/", outcome="rejected", pipeline="refund")) == ["review.decided"]
+    assert listed(iris.page("/audit/", outcome="refused", actor="ben")) == ["decision.refused"]
+    assert listed(iris.page("/audit/", q="lena")) == listed(iris.page("/audit/", q=office.reviews.waiting["id"]))
+    assert listed(iris.page("/audit/", q="lena")) == ["review.opened"]
+    assert listed(iris.page("/audit/", q="shipping", type="review.decided")) == ["review.decided"]
+    assert listed(iris.page("/audit/", q="crm")) == ["token.created", "account.created"]
+    assert listed(iris.page("/audit/", until="2020-01-01")) == listed(iris.page("/audit/", since="9999-12-31")) == []
+    assert "&lt;b&gt;Omar" in (page := iris.page("/audit/", q="omar")) and "<b>" not in page
+    for query in ("since=soon", "q=%00", "type=x", "before=x"):
+        assert iris.get(f"/audit/?{query}").status_code == iris.get(f"/audit/events.csv?{query}").status_code == 422
+
+
+def test_logins_are_recorded_without_what_a_stranger_typed(office):
+    demo.Visitor(office.url, "ben", "wrong")
+    demo.Visitor(office.url, "my-password", "wrong")
+    demo.Visitor(office.url, "ben").submit("/accounts/logout/")
+    events = office.api("iris").ok("GET", "/audit", params={"limit": 1000})["items"]
+    logins = [(each["type"], each["data"]["account"]) for each in events if each["type"].startswith("login.")]
+    assert logins[-4:] == [
+        ("login.failed", "ben"),
+        ("login.failed", None),
+        ("login.succeeded", "ben"),
+        ("login.ended", "ben"),
+    ]
+
+
+def test_only_admins_and_auditors_get_in(office):
+    ana, evidence = demo.Visitor(office.url, "ana"), f"/audit/reviews/{office.reviews.edited['id']}/"
+    for path in ("/audit/", "/audit/events.csv", "/audit/sealed.jsonl", evidence, "/insights/", "/insights/reviews/"):
+        assert (ana.get(path).status_code, httpx.get(office.url + path, trust_env=False).status_code) == (403, 302)
+
+
+@pytest.mark.parametrize("by", ["pipeline", "queue", "reviewer"])
+def test_each_count_links_to_that_many_reviews(iris, by):
+    links = re.findall(r'<a href="(/insights/reviews/[^"]*)">(\d+)</a>', iris.page("/insights/", by=by))
+    assert len(links) >= 2
+    for href, count in links:
+        assert iris.page(html.unescape(href)).count(">Evidence</a>") == int(count)
+
+
+def test_rates_times_and_missed_deadlines(office, iris):
+    shift = """UPDATE reviews_review SET created_at = coalesce(closed_at, now()) - %s::interval,
+               due_at = now() - interval '1 hour' WHERE id = %s"""
+    for review, age in zip(vars(office.reviews).values(), ("2 hours", "4 hours", "3 days"), strict=True):
+        office.sql(shift, age, review["id"])
+    assert "refund 3 1 3 d 3 h 4 h 3 \N{EN DASH} 50% \N{EN DASH} 50%" in words(iris.page("/insights/"))
+    page = iris.page("/insights/reviews/", by="reviewer", name="ana", figure="edited")
+    assert office.reviews.edited["id"] in page and office.reviews.rejected["id"] not in page
+    assert office.reviews.waiting["id"] in iris.page("/insights/reviews/", figure="1 to 7 days")

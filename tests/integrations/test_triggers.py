@@ -1,0 +1,137 @@
+import hmac
+import html
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from urllib.parse import urlencode
+from uuid import uuid4
+
+import httpx
+import pytest
+
+from reviews.actions import endpoints, receipts
+from reviews.actions.actor import OPERATOR
+from reviews.actions.pipelines import add_trigger
+from reviews.errors import Invalid
+from reviews.models import Event, Receipt, Thread, Trigger
+from reviews.triggers.schemes import GitHub
+from tests.support import demo
+from tests.support.console import refusal, signed
+
+BODY = '{"value": "Ship it?"}'
+OPENED = json.dumps({"action": "opened", "issue": {"title": "Crème + 100% & more"}}, ensure_ascii=False)
+
+
+@pytest.fixture(scope="module")
+def client(console):
+    with httpx.Client(base_url=console.url, trust_env=False, timeout=30) as client:
+        yield client
+
+
+def trigger(**fields):
+    return add_trigger(uuid4().hex, "simple", actor=OPERATOR, **fields)
+
+
+def from_github(client, hook, body, event="issues", secret=None, **headers):
+    signature = hmac.new((secret or hook.secret).encode(), body.encode(), "sha256").hexdigest()
+    headers |= {
+        "X-Hub-Signature-256": f"sha256={signature}",
+        "X-GitHub-Event": event,
+        "X-GitHub-Delivery": str(uuid4()),
+    }
+    return client.post(hook.path, content=body, headers=headers)
+
+
+def test_githubs_published_example_passes():
+    headers = {"x-hub-signature-256": "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"}
+    assert GitHub(b"Hello, World!", headers).fault("It's a Secret to Everybody") is None
+    assert GitHub(b"Hello, World?", headers).fault("It's a Secret to Everybody")
+
+
+@pytest.mark.parametrize("body", [OPENED, urlencode({"payload": OPENED})], ids=["json", "form"])
+def test_github_is_filtered_mapped_and_never_replayed(console, client, root, body):
+    options = ["--when", 'headers["x-github-event"] == "issues" && body.action == "opened"', "--scheme", "github"]
+    options += ["--input", '{"value": body.issue.title, "items": [headers["x-github-delivery"]]}']
+    console.run("trigger", "add", name := uuid4().hex, "--pipeline", "simple", *options)
+    hook = Trigger.objects.get(name=name)
+    first, replay = from_github(client, hook, body), from_github(client, hook, body)
+    assert (first.status_code, replay.status_code, replay.json()) == (202, 200, first.json())
+    assert root.thread(first.json()["thread"])["reviews"][0]["title"] == "Crème + 100% & more"
+    assert from_github(client, hook, body.replace("opened", "closed")).status_code == 204
+    assert refusal(from_github(client, hook, body, secret="wrong")) == (401, "unauthenticated")
+    assert refusal(client.post(hook.path, content=body)) == (401, "unauthenticated")
+
+
+def test_a_replay_under_another_event_header_starts_nothing_until_the_filter_changes(client):
+    hook = trigger(scheme="github", when='headers["x-github-event"] == "issues"')
+    ping = '{"zen": "Keep it logically awesome.", "hook_id": 1}'
+    for body, event in ((ping, "ping"), (ping, "issues"), (BODY, "push"), (BODY, "issues")):
+        assert from_github(client, hook, body, event).status_code == 204
+    endpoints.save_trigger(hook, when="true", actor=OPERATOR)
+    assert from_github(client, hook, BODY, "push").status_code == 202
+
+
+def test_twins_that_arrive_together_start_one_thread(client):
+    hook = trigger(scheme="github")
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda _: from_github(client, hook, BODY), range(8)))
+    assert sorted(each.status_code for each in replies) == [200] * 7 + [202]
+    assert len({each.json()["thread"] for each in replies}) == 1
+
+
+def test_bearer_keeps_its_secret_from_the_expressions_and_repeats_only_by_key(client):
+    hook = trigger(scheme="bearer", input='{"value": headers}', context='{"tenant": body.value}')
+
+    def post(secret=hook.secret, **headers):
+        return client.post(hook.path, content=BODY, headers={"Authorization": f"bearer {secret}", **headers})
+
+    assert refusal(post("wrong")) == (401, "unauthenticated")
+    keyed = {"Idempotency-Key": "7"}
+    assert [each.status_code for each in (post(), post(), post(**keyed), post(**keyed))] == [202, 202, 202, 200]
+    thread = Thread.objects.get(pk=post().json()["thread"])
+    assert "host" in thread.input["value"] and "authorization" not in thread.input["value"]
+    assert thread.private["context"] == {"tenant": "Ship it?"}
+
+
+def test_bad_expressions_are_refused_with_their_place(client):
+    with pytest.raises(Invalid, match="when: At line 1, column 1: undeclared reference to 'bdy'"):
+        trigger(when="bdy")
+    for fields in ({"when": "body.amount > 1"}, {"when": "body.value"}, {"input": "body.value + 1"}):
+        hook = trigger(**fields)
+        reply = client.post(hook.path, content=BODY, headers=signed(hook.secret, BODY))
+        assert (refusal(reply), [reply.json()["field"]]) == ((422, "invalid"), list(fields))
+
+
+def test_rotation_overlaps_and_an_admin_sees_why_each_delivery_fared_as_it_did(console, client):
+    hook, admin = trigger(when="body.value != ''"), demo.Visitor(console.url, "root")
+
+    def status(secret, body=BODY):
+        return client.post(hook.path, content=body, headers=signed(secret, body)).status_code
+
+    second = re.search(r"whsec_[^<]+", admin.act("trigger", "rotate", hook.name).text)[0]
+    assert (status(hook.secret), status(second), status(second, '{"value": ""}')) == (202, 202, 204)
+    third = endpoints.rotate(hook, overlap=timedelta(0), actor=OPERATOR)
+    assert (status(hook.secret), status(second), status(third)) == (401, 401, 202)
+    demo.Visitor(console.url, "iris").act("trigger", "disable", hook.name)
+    assert status(third) == 202
+    admin.act("trigger", "disable", hook.name)
+    assert status(third) == 403
+    console.run("trigger", "enable", hook.name)
+    assert status(third) == 202
+
+    page = html.unescape(admin.page("/admin/reviews/receipt/", trigger__name__exact=hook.name))
+    for reason in ("It started a thread", "This is false: body.value != ''", "No matching signature", "is disabled"):
+        assert reason in page
+    assert "whsec_" not in admin.page(f"/admin/reviews/trigger/{hook.name}/change/")
+    events = [each for each in Event.objects.filter(thread=None).order_by("pk") if each.data.get("name") == hook.name]
+    assert [each.type.partition(".")[2] for each in events] == ["created", "rotated", "rotated", "disabled", "enabled"]
+    assert "whsec_" not in str([each.data for each in events])
+
+
+def test_old_refusals_are_trimmed_and_what_stops_a_replay_is_not(client):
+    hook = trigger(scheme="github")
+    from_github(client, hook, BODY)
+    Receipt.objects.bulk_create(Receipt(trigger=hook, outcome="refused") for _ in range(receipts.RECENT + 5))
+    receipts.trim()
+    assert (hook.receipts.count(), from_github(client, hook, BODY).status_code) == (receipts.RECENT + 1, 200)
