@@ -1,3 +1,4 @@
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +9,7 @@ from tests.support import demo, site
 @pytest.fixture(scope="package")
 def office(django_db_setup):
     """The example pipelines, with an edited refund, a rejected one and one that waits."""
-    with site.fresh_console(demo.CONFIG) as console:
+    with site.fresh_console(Path(__file__).with_name("project") / "langgraph.json") as console:
         shop, ana, ben = map(console.serve().api, ("shop", "ana", "ben"))
         edited, rejected, waiting = (
             shop.start("refund", demo.REFUND | {"customer": name})["reviews"][0]

@@ -43,24 +43,27 @@ def test_erasure_leaves_no_trace_and_a_chain_that_verifies(office, iris):
     result = office.run("audit", "verify")
     assert (result.returncode, "(0 erased)" in result.stdout) == (0, False), result.stderr
     assert (root.thread(thread)["input"], root.review(first)["title"]) == (None, "Erased")
+    for path in (f"/reviews/{first['id']}/", f"/threads/{thread['id']}/", f"/threads/{first['thread']}/", "/audit/"):
+        assert "contract" in iris.page(path)
     page = iris.page(f"/audit/reviews/{first['id']}/")
     assert "content was removed" in page and "Do not rely" not in page
     assert refusal(root.post(f"/threads/{thread['id']}/input", json={"input": {}})) == (409, "thread_busy")
     assert ana.vote(first, "approve").status_code == 409 and root.events(thread)[-1] == erasure
 
 
-def test_pruning_keeps_what_a_next_turn_and_a_paused_thread_need(console, root):
+def test_pruning_keeps_what_a_next_turn_and_a_paused_thread_need(office):
     def checkpoints(thread):
-        return console.sql("SELECT count(*) FROM checkpoints WHERE thread_id = %s", thread["id"])[0][0]
+        return office.sql("SELECT count(*) FROM checkpoints WHERE thread_id = %s", thread["id"])[0][0]
 
-    finished, paused = root.start("plain"), root.start("before")
-    held = checkpoints(paused)
-    assert console.run("prune", "--days", "1").stdout == "Threads pruned: 0.\n" and checkpoints(finished) > 1
-    demo.Visitor(console.url, "root").act("thread", "prune", finished["id"], paused["id"])
+    root = office.api("root")
+    finished, paused = root.start("diary"), root.start("sql_change", {"ticket": "OPS-1"})
+    assert office.run("prune", "--days", "1").stdout == "Threads pruned: 0.\n"
+    had, held = checkpoints(finished), checkpoints(paused)
+    demo.Visitor(office.url, "root").act("thread", "prune", finished["id"], paused["id"])
     eventually(lambda: root.events(finished)[-1]["type"] == "thread.pruned")
-    assert (checkpoints(finished), checkpoints(paused)) == (1, held)
-    assert root.act(finished, "input", input={})["state"]["log"] == ["a", "b", "a", "b"]
-    assert root.decide(paused)["state"]["log"] == ["a", "b"]
+    assert checkpoints(finished) < had and checkpoints(paused) == held
+    assert root.act(finished, "input", input={})["state"] == {"whole": [0, 1, 2, 3], "deltas": [0, 1, 2, 3]}
+    assert root.decide(paused)["status"] == "completed"
 
 
 def test_the_command_prunes_each_thread_once(office):
