@@ -25,7 +25,8 @@ class Vitals:
 
     def time_runs(self) -> None:
         """Procrastinate times each job, and tells only its log."""
-        jobs = logging.getLogger("procrastinate.worker.worker")
+        jobs = logging.getLogger("procrastinate.worker")
+        jobs.getChild("worker").setLevel(logging.ERROR)
         jobs.setLevel(logging.INFO)
         jobs.addFilter(self._count)
 

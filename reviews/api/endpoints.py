@@ -34,7 +34,7 @@ IdempotencyKey = Annotated[
 ]
 PROBLEMS = frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503})
 
-router = Router()
+router = Router(by_alias=True)
 
 
 class Call(HttpRequest):

@@ -48,9 +48,19 @@ EXAMPLES: Json = {
     },
 }
 
+PROBES = """
+
+| For operators | Token | Example reply |
+| --- | --- | --- |
+| `GET /healthz` | None | `{"status": "alive"}` while the web process answers |
+| `GET /readyz` | None | `{"status": "ready", "workers": 1}`, or 503 without a database or a worker |
+| `GET /metrics` | `HITL_METRICS_TOKEN`, or an auditor's | `hitl_open_reviews{pipeline="refund",queue="default"} 3.0` |
+"""
+
 
 def complete(document: Json) -> Json:
-    document["paths"] |= _other_paths()
+    document["paths"]["/hooks/{name}"] = {"post": _hook()}
+    document["info"]["description"] += PROBES
     for operation in (each for path in document["paths"].values() for each in path.values()):
         for part in (operation.get("requestBody", {}), *operation["responses"].values()):
             content = part.get("content", {})
@@ -63,31 +73,27 @@ def complete(document: Json) -> Json:
     return document
 
 
-def _other_paths() -> Json:
-    def reply(description: str, example: Any, media: str = "application/json") -> Json:
-        return {"description": description, "content": {media: {"example": example}}}
+def _hook() -> Json:
+    def reply(description: str, example: Any) -> Json:
+        return {"description": description, "content": {"application/json": {"example": example}}}
 
     def refusal(description: str) -> Json:
         problem = {"schema": {"$ref": "#/components/schemas/Problem"}}
         return {"description": description, "content": {"application/json": problem}}
 
-    def probe(summary: str, description: str, responses: Json, **more: Any) -> Json:
-        return {
-            "get": {
-                "summary": summary,
-                "description": description,
-                "tags": ["Operations"],
-                "responses": responses,
-                **more,
-            }
-        }
-
     started = {"thread": THREAD_ID}
-    hook = {
+    return {
         "summary": "Deliver A Webhook",
         "description": "Starts the trigger's pipeline. Sign it by the trigger's scheme: standard, github or bearer.",
         "tags": ["Triggers"],
-        "parameters": [{"name": "name", "in": "path", "required": True, "schema": {"type": "string"}}],
+        "parameters": [
+            {
+                "name": "name",
+                "in": "path",
+                "required": True,
+                "schema": {"type": "string", "pattern": "^[-a-zA-Z0-9_]+$"},
+            }
+        ],
         "requestBody": {"required": True, "content": {"application/json": {"schema": {}, "example": INPUT}}},
         "responses": {
             "200": reply("A repeated delivery, and the thread that the first one started", started),
@@ -96,20 +102,4 @@ def _other_paths() -> Json:
             "401": refusal("The signature or secret is wrong"),
             "4XX": refusal("The trigger is unknown or disabled, or the body does not suit it"),
         },
-    }
-    sample = 'hitl_open_reviews{pipeline="refund",queue="default"} 3.0\n'
-    return {
-        "/hooks/{name}": {"post": hook},
-        "/healthz": probe("Health", "200 while the web process answers.", {"200": reply("Alive", {"status": "alive"})}),
-        "/readyz": probe(
-            "Readiness",
-            "200 once the database answers and a worker is alive.",
-            {"200": reply("Ready", {"status": "ready", "workers": 1}), "503": refusal("Not ready")},
-        ),
-        "/metrics": probe(
-            "Metrics",
-            "For Prometheus. The token is HITL_METRICS_TOKEN, or that of an admin or an auditor.",
-            {"200": reply("The metrics", sample, "text/plain"), "4XX": refusal("The token is missing or wrong")},
-            security=[{"TokenAuth": []}],
-        ),
     }

@@ -48,6 +48,7 @@ def test_logs_are_json_with_ids_and_no_content(watched):
     lines = [json.loads(line) for line in watched.log.splitlines() if line.startswith("{")]
     told = {(line.get("thread"), line.get("event", line["level"])) for line in lines}
     assert told >= {(watched.paused["id"], "review.opened"), (watched.failed["id"], "warning")}
+    assert "procrastinate" not in watched.log
     assert "Confidential" not in watched.log and watched.tokens["shop"] not in watched.log
 
 
@@ -59,7 +60,8 @@ def test_an_errors_text_stays_out_of_the_log():
 
 def test_the_openapi_document_describes_every_endpoint_with_examples_that_fit(watched):
     document = httpx.get(f"{watched.url}/api/v1/openapi.json", trust_env=False).json()
-    assert document["paths"].keys() >= {"/api/v1/threads", "/hooks/{name}", "/healthz", "/readyz", "/metrics"}
+    assert document["paths"].keys() >= {"/api/v1/threads", "/hooks/{name}"}
+    assert all(f"GET {path}" in document["info"]["description"] for path in ("/healthz", "/readyz", "/metrics"))
     for operation in (each for path in document["paths"].values() for each in path.values()):
         assert operation["description"]
         for part in (operation.get("requestBody", {}), *operation["responses"].values()):

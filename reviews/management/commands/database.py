@@ -12,4 +12,4 @@ class Command(ConsoleCommand):
 
     def handle(self, **options: Any) -> None:
         params = connection_params()
-        self.stdout.write(make_conninfo(**{name: params.get(name) for name in ("host", "port", "user", "dbname")}))
+        self.stdout.write(make_conninfo("", **{name: params.get(name) for name in ("host", "port", "user", "dbname")}))

@@ -1,7 +1,7 @@
 """The audit log: filtered, searched and downloaded."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime, time
 from typing import Any
 from uuid import UUID
@@ -60,7 +60,7 @@ class Filters(forms.Form):
 
     def events(self) -> QuerySet[Event]:
         given = cleaned(self)
-        conditions = {
+        conditions: dict[str, Callable[[Any], Q]] = {
             "q": _matching,
             "actor": lambda name: Q(actor=name),
             "pipeline": lambda name: Q(thread__pipeline=name),
