@@ -7,12 +7,11 @@ from typing import Any
 
 from django.db.models import Prefetch
 
-from reviews.actions.decisions import PAST_TENSE
 from reviews.audit.vocabulary import EventType
 from reviews.models import Event, EventContent, Review
 from reviews.web.http import first_page
 from reviews.web.rendering.values import Renderer
-from reviews.web.tags import tone
+from reviews.web.tags import past_tense, tone
 
 WORDS: dict[str, str] = {
     EventType.THREAD_STARTED: "started the thread",
@@ -21,6 +20,8 @@ WORDS: dict[str, str] = {
     EventType.THREAD_RECOVERED: "taken over from a worker that died",
     EventType.THREAD_CANCELLED: "cancelled the thread",
     EventType.THREAD_REJECTED: "stopped the thread",
+    EventType.THREAD_PRUNED: "its checkpoints were pruned",
+    EventType.THREAD_ERASED: "erased the thread's content",
     EventType.REVIEW_OPENED: "asked",
     EventType.REVIEW_APPLIED: "the graph took the answer to",
     EventType.REVIEW_COMMENTED: "commented on",
@@ -68,8 +69,10 @@ def _entry(event: Event, data: dict[str, Any], renderer: Renderer) -> Entry:
     entry = Entry(event.at, WORDS.get(event.type, word), tone=tone(data.get("verdict", word)), review=event.review)
     entry.actor = "" if event.actor == "system:worker" else event.actor
     entry.quote = data.get("comment") or data.get("error") or data.get("reason") or ""
-    if event.type == EventType.REVIEW_DECIDED:
-        entry.words = PAST_TENSE.get(data.get("verdict", ""), word)
+    if event.type == EventType.DECISION_REFUSED:
+        return Entry(event.at, "was refused a decision on", event.actor, review=event.review)
+    if event.review and "verdict" in data:
+        entry.words = past_tense(data["verdict"], event.review)
     elif event.type == EventType.REVIEW_WITHDRAWN:
         entry.actor = ""
     elif data.get("holder", event.actor) != event.actor:

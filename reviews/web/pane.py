@@ -9,7 +9,7 @@ from reviews.actions import claims
 from reviews.audit.vocabulary import EventType
 from reviews.errors import Invalid
 from reviews.jsondata import ABSENT
-from reviews.models import Event, Review, Thread, User
+from reviews.models import Event, Review, Thread, User, Verdict
 from reviews.web import effects, history
 from reviews.web.forms.answers import AnswerForm, answer_form
 from reviews.web.rendering import proposals, shapes
@@ -19,6 +19,7 @@ from reviews.web.rendering.values import Renderer
 ACTIVITY = [
     each for each in EventType if each.startswith("review.") and each not in ("review.opened", "review.applied")
 ]
+MOST_FIELDS_UNASKED = 40
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Pane:
 
     @property
     def cards(self) -> list[proposals.Card]:
-        return proposals.cards(self.review)
+        return [] if self.thread.erased_at else proposals.cards(self.review)
 
     @property
     def is_mine(self) -> bool:
@@ -61,8 +62,11 @@ class Pane:
         return self.review.kind == "question" and self.review.declared is None
 
     @property
-    def has_form(self) -> bool:
-        """Two buttons say all that there is to say to a yes-or-no question."""
+    def shows_form(self) -> bool:
+        # What was typed into it stays on the page, even when someone else has decided meanwhile.
+        if not self.review.is_open and not self.posted:
+            return False
+        # Two buttons say all that there is to say to a yes-or-no question.
         is_yes_or_no = self.review.kind == "question" and self.approve is not None and not self.is_plain_question
         return "answer" in self.review.pause.verdicts and not is_yes_or_no
 
@@ -74,6 +78,11 @@ class Pane:
     def is_editing(self) -> bool:
         is_form_button = self.posted.get("do") not in (None, "comment", "restore", "discard")
         return self.approve is None or self.posted.get("verdict") == "answer" or is_form_button
+
+    @property
+    def is_form_deferred(self) -> bool:
+        """Most reviews are never edited, so a long form is drawn only when someone opens it."""
+        return not self.is_editing and not self.posted and self.form.size > MOST_FIELDS_UNASKED
 
     @cached_property
     def answer(self) -> effects.Effect | None:
@@ -105,6 +114,11 @@ class Pane:
     @cached_property
     def outcome(self) -> effects.Outcome:
         return effects.outcome(self.review, self.user)
+
+    @property
+    def approved_edits(self) -> list[Change]:
+        edit = self.review.decisions.filter(verdict=Verdict.ANSWER).last() if self.review.kind == "approval" else None
+        return changes(self.review.payload["data"], edit.value) if edit else []
 
     @cached_property
     def activity(self) -> list[history.Entry]:

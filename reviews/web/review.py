@@ -1,5 +1,6 @@
 """One review: its page, and deciding, claiming and commenting."""
 
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -40,7 +41,8 @@ def review(request: Request, id: UUID) -> HttpResponse:
 
 
 def _decide(request: Request, pane: Pane) -> None:
-    verdict, value = request.POST["verdict"], ABSENT
+    verdict = request.POST["verdict"]
+    value: Any = ABSENT
     if verdict == "false":
         verdict, value = Verdict.ANSWER, False
     elif verdict == Verdict.ANSWER and pane.is_armed:

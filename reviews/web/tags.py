@@ -9,13 +9,13 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from reviews.actions.decisions import PAST_TENSE
+from reviews.models import Review
 from reviews.web.rendering import shapes, text
 
 register = template.Library()
 register.filter("visible", text.visible)
 register.filter("spelled_out", text.spelled_out)
 register.filter("label", shapes.label)
-register.filter("past_tense", lambda verdict: PAST_TENSE[verdict])
 
 TONES = {
     "info": ("open", "queued", "running", "answer"),
@@ -41,6 +41,12 @@ def icon(name: str) -> SafeString:
 def tone(word: str) -> str:
     """The colour class of a status, verdict or priority."""
     return next((name for name, words in TONES.items() if word in words), "neutral")
+
+
+@register.filter
+def past_tense(verdict: str, review: Review) -> str:
+    is_edit = verdict == "answer" and review.kind in ("approval", "before", "after")
+    return "edited and approved" if is_edit else PAST_TENSE[verdict]
 
 
 @register.filter

@@ -35,7 +35,7 @@ function curve([first, ...rest]) {
     const next = rest[index + 1], to = next ? [(x + next.x) / 2, (y + next.y) / 2] : [last.x, last.y];
     return `Q${x},${y} ${to}`;
   });
-  return `M${first.x},${first.y} ${bends.join(" ")} L${last.x},${last.y}`;
+  return `M${first.x},${first.y} ${bends.join(" ") || `L${last.x},${last.y}`}`;
 }
 
 function drawEdge({ points, conditional, taken, label, x, y }, arrow) {

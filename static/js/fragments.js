@@ -4,6 +4,7 @@ import { localise } from "./times.js";
 
 export const $ = (selector, root = document) => root.querySelector(selector);
 export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Resolves to the reply's status and its HTML. With a body, it posts. Status 0 means no connection. */
 export async function load(url, part = "all", body = undefined) {
@@ -44,7 +45,7 @@ export function coalesced(work, gap) {
       while (isWanted) {
         isWanted = false;
         await work();
-        await new Promise((resolve) => setTimeout(resolve, gap));
+        await pause(gap);
       }
     } finally {
       isBusy = false;

@@ -4,32 +4,24 @@ import * as list from "./list.js";
 import "./notifications.js";
 import * as pane from "./pane.js";
 
-const TYPING = 'textarea, select, input:not([type="checkbox"], [type="radio"])';
+// Anywhere in the answer's form counts, or a word typed on a radio button could reject the review.
+const TYPING = 'textarea, select, input:not([type="checkbox"]), #editor > div *';
 
 function move(direction) {
   const row = list.neighbour(direction);
   if (row) pane.open(row.dataset.review);
 }
 
-function edit() {
-  const editor = $("#editor");
-  if (!editor) return;
-  editor.open = true;
-  $('.card-body :is(textarea, select, input:not([type="hidden"]))', editor)?.focus();
-  editor.scrollIntoView({ block: "nearest" });
-}
-
 /** A key presses only a button that the reader could click. Pressed too soon, it starts the wait again. */
 function press(button, event) {
-  if (event.repeat || $("#guard")?.disabled) {
-    if ($("#guard")?.disabled) pane.settle();
-  } else if (button?.checkVisibility()) button.click();
+  if ($("#guard")?.disabled) pane.settle();
+  else if (!event.repeat && button?.checkVisibility()) button.click();
 }
 
 const KEYS = {
   j: () => move(1),
   k: () => move(-1),
-  e: edit,
+  e: pane.edit,
   m: () => $("#comment")?.focus(),
   x: () => $(".row:has([aria-current]) input")?.click(),
   c: (event) => event.repeat || $('[data-key="c"]')?.click(),

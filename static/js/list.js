@@ -1,5 +1,5 @@
 // The list of reviews: kept current, without moving what the reader is looking at or pointing to.
-import { $, $$, coalesced, followFilters, load, morph } from "./fragments.js";
+import { $, $$, coalesced, followFilters, load, morph, pause } from "./fragments.js";
 import { listen } from "./socket.js";
 
 const MOST_ROWS = 150;
@@ -72,7 +72,8 @@ export async function refresh(isNewSearch = false) {
   scroller.dispatchEvent(new Event("refreshed"));
 }
 
-const soon = coalesced(refresh, 700), eventually = coalesced(refresh, 5000);
+// The short wait gathers a burst into one refresh, and lets the reader's own decision be answered first.
+const soon = coalesced(() => pause(100).then(refresh), 600), eventually = coalesced(refresh, 5000);
 
 listen(({ type, review }) => {
   if (type === "resync") return soon();

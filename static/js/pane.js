@@ -7,7 +7,7 @@ import { follow } from "./toasts.js";
 
 const SETTLING_TIME = 400;
 const prefetched = new Map();
-let wanted, settling, isSending = false, keystrokes = 0;
+let wanted, settling, isSending = false, edits = 0;
 
 export const current = () => $("#pane").dataset.review;
 const isStill = (pane) => pane.isConnected && wanted === pane.dataset.review;
@@ -36,6 +36,14 @@ export async function open(id, { remember = true } = {}) {
   $("#heading").focus({ preventScroll: true });
   settle();
   begin();
+}
+
+export function edit() {
+  const editor = $("#editor");
+  if (!editor) return;
+  editor.open = true;
+  $('.card-body :is(#deferred, textarea, select, input:not([type="hidden"]))', editor)?.focus();
+  editor.scrollIntoView({ block: "nearest" });
 }
 
 function begin() {
@@ -76,11 +84,11 @@ function post(form, body) {
   return load(form.action, "form", body);
 }
 
-/** Has the server draw the form again from these fields. A reply that typing has overtaken is dropped. */
+/** Has the server draw the form again from these fields. A reply that typing or sending has overtaken is dropped. */
 async function redraw(body, regions = "[data-form]") {
-  const pane = $("#pane"), before = keystrokes;
+  const pane = $("#pane"), before = edits;
   const { ok, html } = await post($("#decision"), new URLSearchParams(body));
-  if (!ok || !isStill(pane) || before !== keystrokes) return;
+  if (!ok || !isStill(pane) || before !== edits) return;
   update(html, regions, { keepOpen: false });
   for (const control of $$("#editor .field > [aria-describedby]")) {
     control.ariaInvalid = $(".error", control.parentNode).textContent ? "true" : null;
@@ -100,6 +108,7 @@ function complain({ status, html }) {
 async function send(form, button) {
   const pane = $("#pane"), { review, thread } = pane.dataset;
   const reply = await post(form, new URLSearchParams(new FormData(form, button)));
+  edits++;
   const isDone = reply.status === 204;
   if (isDone && button.name === "verdict") {
     drafts.forget(review);
@@ -108,7 +117,7 @@ async function send(form, button) {
     if ("endsOthers" in button.dataset) await list.refresh();
     const next = isStill(pane) && (list.neighbour(1) ?? list.neighbour(-1));
     if (next || !isStill(pane)) follow(review, thread);
-    if (next) return open(next.dataset.review);
+    if (next) return void open(next.dataset.review);
     $("#editor", pane)?.remove();
   }
   if (!isStill(pane)) return;
@@ -118,10 +127,8 @@ async function send(form, button) {
     if (button.value === "comment") saveDraft();
   } else if ($("#pane", reply.html)) {
     update(reply.html, "[data-form]", { keepOpen: false });
-    if (button.value === "answer") ($('#editor [aria-invalid="true"]') ?? $("#preview"))?.scrollIntoView({ block: "nearest" });
     $('#editor [aria-invalid="true"]')?.focus();
   } else complain(reply);
-  refresh();
 }
 
 async function rearrange(wish) {
@@ -138,21 +145,27 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (isSending) return;
   isSending = true;
+  edits++;
   try {
     const onlyRearranges = form === $("#decision") && button.name === "do" && button.value !== "comment";
     await (onlyRearranges ? rearrange(button.value) : send(form, button));
   } finally {
     isSending = false;
+    if (wanted === current()) refresh();
   }
 });
 
 document.addEventListener("input", ({ target }) => {
   if (!target.closest("#decision")) return;
-  keystrokes++;
+  edits++;
   saveDraft();
   if ($("#editor")?.open) preview();
 });
-document.addEventListener("toggle", ({ target }) => target.id === "editor" && drafts.recall(current()) && saveDraft(), true);
+document.addEventListener("toggle", async ({ target }) => {
+  if (target.id !== "editor") return;
+  if (target.open && $("#deferred")) await redraw(fields("preview")).then(edit);
+  else if (drafts.recall(current())) saveDraft();
+}, true);
 for (const activity of ["keydown", "pointerdown", "wheel"]) {
   document.addEventListener(activity, () => $("[data-held]") && renewClaim(), { passive: true });
 }
@@ -160,6 +173,8 @@ for (const activity of ["keydown", "pointerdown", "wheel"]) {
 listen(({ type, review }) => {
   if (type === "resync") prefetched.clear();
   else prefetched.delete(review);
+  // Sending ends in a refresh of its own, and should not have to share the server with this one.
+  if (isSending) return;
   if (review === current() || ["thread.updated", "watching", "resync"].includes(type)) refresh();
 });
 $("#scroller").addEventListener("refreshed", prefetch);

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -10,6 +11,7 @@ from tests.support.console import PASSWORD
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 NO_CHROMIUM = "No Chromium is on PATH. Install it with `apt install chromium` or `brew install chromium`."
+PROJECT = Path(__file__).with_name("project") / "langgraph.json"
 SEEDS = dict(seeds.THREADS)
 WIDE, NARROW = {"width": 1440, "height": 860}, {"width": 375, "height": 720}
 

@@ -1,13 +1,10 @@
 import os
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.pages.browsing import CHROMIUM, NO_CHROMIUM, WIDE, log_in
+from tests.pages.browsing import CHROMIUM, NO_CHROMIUM, PROJECT, WIDE, log_in
 from tests.support import site
-
-PROJECT = Path(__file__).with_name("project") / "langgraph.json"
 
 
 # For this package only: Playwright runs an event loop in this thread, which would upset the ORM in later tests.

@@ -34,7 +34,9 @@ def main():
     IMAGES.mkdir(exist_ok=True)
     with site.fresh_console(demo.CONFIG) as console, sync_playwright() as playwright:
         threads = fill(console.serve())
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(base_url=console.url, viewport=WIDE)
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-lcd-text"]).new_page(
+            base_url=console.url, viewport=WIDE
+        )
         page.goto("/")
         log_in(page, "ana")
         button(visit(page, threads["sql_change"]), "Claim").click()
@@ -52,8 +54,8 @@ def main():
         visit(page, threads["refund"]).keyboard.press("e")
         field(page, "Amount").fill("95,50")
         field(page, "Comment").fill("Only the shade is damaged.")
-        expect(page.locator(".sends").first).to_contain_text("Only the shade")
-        page.locator("#preview").scroll_into_view_if_needed()
+        expect(page.locator("#preview")).to_contain_text("Only the shade")
+        page.locator("#pane").evaluate("pane => pane.scrollTo(0, pane.scrollHeight)")
         shoot(page, "edit")
 
         button(page, "Approve with edits").click()

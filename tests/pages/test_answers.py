@@ -109,6 +109,7 @@ def test_tool_calls_are_decided_one_by_one(api, page):
     edit(page, thread := api.start("support_agent", SEEDS["support_agent"]))
     expect(page.locator(".proposal h2")).to_have_text(["issue_refund", "send_email"])
     expect(page.locator(".conversation")).to_contain_text("I was charged twice")
+    page.keyboard.type("refund")
     refund, email = page.locator(".call").all()
     expect(refund.get_by_label("Reply in its place")).to_have_count(0)
     refund.get_by_label("Amount").fill("200")
@@ -121,6 +122,9 @@ def test_tool_calls_are_decided_one_by_one(api, page):
 def test_an_agent_inbox_request_is_edited(api, page):
     edit(page, thread := api.start("scheduler", SEEDS["scheduler"]))
     field(page, "Day").fill("Friday")
+    page.locator("#editor > summary").click()
+    expect(page.get_by_text("your edits will not be sent")).to_be_visible()
+    page.keyboard.press("e")
     assert send(page, api, thread, "Send decisions", "Friday")["outcome"] == "Booked Q2 renewal review for Friday."
 
 
@@ -151,7 +155,7 @@ def test_a_changed_question_shows_the_difference_and_lets_a_timestamp_through(ap
     button(visit(page, thread := api.start("stamp")), "Approve").click()
     page.get_by_role("link", name="Open the new review").click()
     expect(page.locator("#changed del")).to_have_text(str(thread["reviews"][0]["payload"]["at"]))
-    page.get_by_label("Let At through").check()
+    page.get_by_label("Let “At” through").check()
     button(page, "Approve").click()
     expect_outcome(page)
 
@@ -160,3 +164,15 @@ def test_a_later_question_names_the_answers_whose_code_runs_again(api, page):
     visit(page, api.decide(api.start("two")))
     expect(page.locator(".notice", has_text="runs this step again")).to_contain_text("First?")
     expect(page.locator("#activity")).to_contain_text("root approved First?")
+
+
+def test_a_long_form_opens_on_demand_and_its_edits_can_be_discarded(api, page):
+    data = {f"line_{number}": number for number in range(60)}
+    edit(page, thread := api.start("approval", {"ask": {"title": "Book?", "data": data}}))
+    expect(field(page, "Line 0")).to_be_focused()
+    field(page, "Line 59").fill("1")
+    button(page, "Discard changes").click()
+    expect(button(page, "Approve")).to_have_accessible_name("Approve")
+    page.keyboard.press("e")
+    field(page, "Line 1").fill("7")
+    assert send(page, api, thread, "Approve with edits", "1 → 7")["answer"]["data"] == data | {"line_1": 7}

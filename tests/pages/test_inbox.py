@@ -135,6 +135,7 @@ def test_a_claim_lasts_while_its_holder_works_and_then_expires(server, api, page
 def test_a_comment_reaches_others_and_decides_nothing(api, browse):
     (review,) = ask(api, "Sure?")
     ana, ben = visit(browse("ana"), review), visit(browse("ben"), review)
+    field(ana, "Comment").fill(" ")
     button(ana, "Comment only").click()
     expect(ana.get_by_role("alert")).to_contain_text("Write something first")
     field(ana, "Comment").fill("Ben, is this <b>yours</b>?")

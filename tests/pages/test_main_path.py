@@ -98,5 +98,6 @@ def test_an_edit_is_decided_without_scripts(api, browse):
     expect(page.locator("#preview")).to_contain_text("120.0 → 80.0")
     assert api.thread(thread)["status"] == "paused"
     button(page, "Approve with edits").click()
-    expect_outcome(page, "Answered by ana")
+    expect_outcome(page, "Edited and approved by ana")
+    expect(page.locator("#standing ins")).to_have_text("80.0")
     assert api.thread(thread)["state"]["approved"]["amount"] == 80

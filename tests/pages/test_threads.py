@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.pages.browsing import SEEDS, button, field, visit
+from tests.support.console import eventually
 
 
 def states(page, state):
@@ -95,3 +96,13 @@ def test_a_completed_conversation_takes_a_next_turn(server, page):
     field(page, "Messages").fill("One more thing")
     button(page, "Send next turn").click()
     expect(page.locator("#state .message > .text")).to_have_text(["Hello", "Sent.", "One more thing"])
+
+
+def test_an_erased_thread_and_its_review_still_have_pages(server, api, browse):
+    thread = api.start("support_agent", SEEDS["support_agent"])
+    api.decide(thread)
+    eventually(lambda: server.run("erase", thread["id"]).returncode == 0)
+    page = browse("root")
+    expect(visit(page, thread).locator("#standing")).to_contain_text("Approved by root")
+    expect(visit(page, f"/threads/{thread['id']}/").locator("#timeline")).to_contain_text("erased the thread's content")
+    assert "Jonas" not in page.content()

@@ -27,6 +27,14 @@ class AnswerForm:
     def editor(self) -> Editor:
         return Editor("value", "Answer", self.pause.schema, ABSENT, self.posted)
 
+    @property
+    def editors(self) -> list[Editor]:
+        return [self.editor]
+
+    @property
+    def size(self) -> int:
+        return sum(1 for editor in self.editors for _ in editor.root.walk())
+
     def read(self) -> Any:
         return self.editor.value if self.editor.check() else ABSENT
 
@@ -181,6 +189,10 @@ class CallsForm(AnswerForm):
     @cached_property
     def calls(self) -> list[CallForm]:
         return [CallForm(call, f"call{number}", self.posted) for number, call in enumerate(self.pause.calls)]
+
+    @property
+    def editors(self) -> list[Editor]:
+        return [call.editor for call in self.calls if call.editor]
 
     def read(self) -> Any:
         decisions = [call.read(self.pause) for call in self.calls]

@@ -14,9 +14,9 @@ TYPES = {str: "string", int: "number", float: "number", dict: "object", list: "a
 MOST_HOPS = 10
 
 
-def simplified(schema: Any, root: Schema) -> Schema:
+def simplified(given: Any, root: Schema) -> Schema:
     """With references followed, and "this or null" as this and `nullable`."""
-    schema = schema if isinstance(schema, dict) else {}
+    schema: Schema = given if isinstance(given, dict) else {}
     for _ in range(MOST_HOPS):
         options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")
         if isinstance(schema.get("type"), list):

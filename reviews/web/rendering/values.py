@@ -169,5 +169,5 @@ class Renderer:
 def _literal(value: Any) -> SafeString:
     if isinstance(value, int | float):
         return tag("span", json.dumps(value), class_="literal")
-    empty = {str: "empty text", list: "empty list", dict: "no fields"}
+    empty: dict[type, str] = {str: "empty text", list: "empty list", dict: "no fields"}
     return tag("span", empty.get(type(value), "null"), class_="nothing")
