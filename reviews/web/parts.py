@@ -32,5 +32,6 @@ def part(request: Request, owner: str, id: str) -> HttpResponse:
             raise Http404
     except (ValidationError, ValueError, LookupError, TypeError, RecursionError):
         raise Http404 from None
+    renderer.depth = len(path)
     html = renderer.render(value, path, parent if isinstance(parent, dict) else None, start)
     return render(request, "part.html", {"html": html})

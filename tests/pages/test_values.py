@@ -73,17 +73,18 @@ def test_show_chooses_the_rendering_and_common_shapes_need_none(value, show, exp
 def test_following_every_link_shows_every_value():
     value = {"mail": {"to": "w0", "subject": "w1", "bcc": "w2", "files": ["w3"]}, "long": "w4 " + "." * 30_000 + " w5"}
     value |= {f"key{n}": [{"cell": f"w{n}"}] for n in range(6, 150)} | {"list": [f"w{n}" for n in range(150, 400)]}
+    value["deep"] = json.loads("[" * 200 + '"w400"' + "]" * 200)
     seen, links = set(), [((), 0)]
     while links:
         path, start = links.pop()
         part = value
         for key in path:
             part = part[key]
-        drawn = Renderer("/part/", budget=40).render(part, path, start=start)
+        drawn = Renderer("/part/", budget=40, depth=len(path)).render(part, path, start=start)
         seen |= set(re.findall(r"w\d+", strip_tags(drawn.replace("<", " <"))))
         queries = (parse_qs(urlsplit(html.unescape(href)).query) for href in re.findall('href="(.*?)"', drawn))
         links += [(tuple(json.loads(query["at"][0])), int(query["start"][0])) for query in queries]
-    assert seen == {f"w{n}" for n in range(400)}
+    assert seen == {f"w{n}" for n in range(401)}
 
 
 @settings(deadline=None, derandomize=True)

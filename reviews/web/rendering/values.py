@@ -16,6 +16,7 @@ from reviews.web.rendering.text import joined, tag
 
 ITEMS_AT_ONCE = 100
 MESSAGES_AT_ONCE = 30
+LEVELS_AT_ONCE = 10
 CHARACTERS_AT_ONCE = 20_000
 CHARACTERS_PER_UNIT = 100
 
@@ -28,6 +29,8 @@ class Renderer:
     show: dict[str, Any] = field(default_factory=dict)
     budget: int = 1000
     """Roughly, how many more values this page can take."""
+    depth: int = 0
+    """Of the value at which drawing begins."""
 
     def __post_init__(self) -> None:
         if self.source is None:
@@ -43,6 +46,8 @@ class Renderer:
             return _literal(value)
         if isinstance(value, str):
             return self._text(value, path, start, style, detail)
+        if self.source and len(path) - self.depth > LEVELS_AT_ONCE:
+            return self.link("Show what is inside", path)
         if isinstance(value, dict):
             return self._email(value, path) if style == "email" and not start else self.record(value, path, start)
         if style == "conversation" and shapes.is_conversation(value):
