@@ -1,5 +1,7 @@
 import contextlib
 import json
+import ssl
+import subprocess
 from ipaddress import ip_network
 
 import pytest
@@ -137,3 +139,17 @@ def test_redirects_endless_replies_and_dripping_ones_go_nowhere(receiver, loopba
     receiver.reply = lambda request: drip(request, b"HTTP/1.1 200 OK\r\nSlow: ")
     with pytest.raises(outbound.Undelivered, match="No reply within"):
         outbound.post(receiver.url, b"{}", {})
+
+
+def test_a_certificate_is_checked_against_the_name_although_the_address_is_pinned(
+    receiver, loopback_allowed, tmp_path, monkeypatch
+):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext"
+    subprocess.run(["openssl", *request.split(), "subjectAltName=DNS:localhost"], cwd=tmp_path, check=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    accept = receiver.get_request
+    receiver.get_request = lambda: (context.wrap_socket((pair := accept())[0], server_side=True), pair[1])
+    monkeypatch.setattr(outbound, "_trust", lambda: ssl.create_default_context(cafile=tmp_path / "cert"))
+    assert outbound.post(f"https://localhost:{receiver.server_port}/", b"{}", {}) == "HTTP 204"
+    with pytest.raises(outbound.Undelivered, match="CERTIFICATE_VERIFY_FAILED"):
+        outbound.post(f"https://127.0.0.1:{receiver.server_port}/", b"{}", {})
