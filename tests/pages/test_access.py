@@ -56,6 +56,8 @@ def test_an_auditor_reads_and_changes_nothing(api, browse):
         post(page, "/pipelines/", pipeline="question"),
     ]
     assert [each.status for each in refused] == [403] * 6
+    page.get_by_role("link", name="Audit record").click()
+    expect(page).to_have_url(f"/audit/reviews/{review['id']}/")
 
 
 def test_another_queue_is_nowhere_to_be_seen(server, api, page):
