@@ -15,6 +15,7 @@ services:
       HITL_OUTBOUND_ALLOW: ${HITL_OUTBOUND_ALLOW:-}
       HITL_METRICS_TOKEN: ${HITL_METRICS_TOKEN:-}
       HITL_LOG_LEVEL: info
+      HITL_LOG_FORMAT: json
     depends_on:
       database: {condition: service_healthy}
 

@@ -1,4 +1,4 @@
-"""Log lines as JSON. They carry ids, and never what a graph or a person wrote."""
+"""Log lines, as text or as JSON. They carry ids, and never what a graph or a person wrote."""
 
 import json
 import logging
@@ -6,22 +6,22 @@ import traceback
 from datetime import UTC, datetime
 
 
-class JsonFormatter(logging.Formatter):
-    def __init__(self, *, error_text: bool = False) -> None:
+class Formatter(logging.Formatter):
+    def __init__(self, *, as_json: bool, error_text: bool = False) -> None:
         super().__init__()
-        self.error_text = error_text
+        self.as_json, self.error_text = as_json, error_text
 
     def format(self, record: logging.LogRecord) -> str:
-        line: dict[str, object] = {
-            "at": datetime.fromtimestamp(record.created, UTC).isoformat(),
-            "level": record.levelname.lower(),
-        }
-        line |= {"logger": record.name, "process": record.process, "message": record.getMessage()}
+        at, message = datetime.fromtimestamp(record.created, UTC).isoformat(), record.getMessage()
+        fields = {name: value for name, value in getattr(record, "ids", {}).items() if value}
         if isinstance(record.args, tuple) and str(record.msg).startswith("Thread %s"):
-            line["thread"] = record.args[0]
-        line |= getattr(record, "ids", {})
+            fields["thread"] = record.args[0]
         if record.exc_info and (error := record.exc_info[1]):
             # An error's text often quotes the value that caused it.
-            line["error"] = f"{type(error).__name__}: {error}" if self.error_text else type(error).__name__
-            line["stack"] = "".join(traceback.format_tb(error.__traceback__))
-        return json.dumps(line, default=str)
+            fields["error"] = f"{type(error).__name__}: {error}" if self.error_text else type(error).__name__
+            fields["stack"] = "Traceback:\n" + "".join(traceback.format_tb(error.__traceback__))
+        if self.as_json:
+            line = {"at": at, "level": record.levelname.lower(), "logger": record.name, "process": record.process}
+            return json.dumps(line | {"message": message} | fields, default=str)
+        pairs = "".join(f" {name}={value}" for name, value in fields.items())
+        return f"{at} {record.levelname} {record.name}: {message}{pairs}"

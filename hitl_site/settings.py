@@ -1,5 +1,4 @@
 import os
-import sys
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ def _number(name: str, default: int, least: int = 1) -> int:
 def _choice(name: str, default: str, *others: str) -> str:
     text = os.environ.get(name, "").strip().lower() or default
     if text not in (default, *others):
-        raise ImproperlyConfigured(f"{name} must be one of {', '.join(sorted({default, *others}))}, not {text!r}.")
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join((default, *others))}, not {text!r}.")
     return text
 
 
@@ -169,15 +168,14 @@ CONTENT_SECURITY_POLICY = {
 }
 
 _log_level = _choice("HITL_LOG_LEVEL", "warning", "info", "debug")
-_log_format = _choice("HITL_LOG_FORMAT", "text" if sys.stderr.isatty() else "json", "text", "json")
+_log_as_json = _choice("HITL_LOG_FORMAT", "text", "json") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
-        "json": {"()": "hitl_site.logs.JsonFormatter", "error_text": _log_level == "debug"},
+        "ours": {"()": "hitl_site.logs.Formatter", "as_json": _log_as_json, "error_text": _log_level == "debug"}
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "ours"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "reviews": {"level": _log_level.upper()},

@@ -7,14 +7,14 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.sync.client import connect
 
-from hitl_site.logs import JsonFormatter
+from hitl_site.logs import Formatter
 from tests.support import demo, site
 from tests.support.console import eventually
 
 
 @pytest.fixture(scope="module")
 def watched(django_db_setup):
-    with site.fresh_console(HITL_METRICS_TOKEN="scraper", HITL_LOG_LEVEL="info") as console:
+    with site.fresh_console(HITL_METRICS_TOKEN="scraper", HITL_LOG_LEVEL="info", HITL_LOG_FORMAT="json") as console:
         console.paused = console.serve().api("shop").start("simple", {"value": "Confidential?"}, key="Confidential")
         console.failed = console.api("shop").start("unanswerable")
         yield console
@@ -55,7 +55,8 @@ def test_logs_are_json_with_ids_and_no_content(watched):
 def test_an_errors_text_stays_out_of_the_log():
     error = ValueError("Confidential")
     record = logging.makeLogRecord({"msg": "It failed", "levelname": "ERROR", "exc_info": (ValueError, error, None)})
-    assert json.loads(JsonFormatter().format(record))["error"] == "ValueError"
+    assert json.loads(Formatter(as_json=True).format(record))["error"] == "ValueError"
+    assert "It failed error=ValueError stack=" in Formatter(as_json=False).format(record)
 
 
 def test_the_openapi_document_describes_every_endpoint_with_examples_that_fit(watched):
