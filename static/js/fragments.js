@@ -61,6 +61,9 @@ export function followFilters(form, changed) {
     return changed();
   }, 200);
   form.addEventListener("input", apply);
+  // A quick reader may have changed a field before this script arrived.
+  const asked = new URLSearchParams(location.search);
+  if ([...new FormData(form)].some(([name, value]) => value && value !== asked.get(name))) apply();
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     document.activeElement.blur();

@@ -37,8 +37,13 @@ def rows(page):
 def visit(page, target):
     """Go to a path, a review, or a thread's first review, and wait until the page hears of changes."""
     page.goto(target if isinstance(target, str) else f"/reviews/{target.get('reviews', [target])[0]['id']}/")
-    expect(page.locator("#connection")).to_have_attribute("data-state", "live")
+    expect_live(page)
     return page
+
+
+def expect_live(page):
+    page.wait_for_load_state()
+    expect(page.locator("#connection")).to_have_attribute("data-state", "live")
 
 
 def press_when_armed(page, key):

@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.pages.browsing import SEEDS, button, expect_outcome, field, visit
+from tests.pages.browsing import SEEDS, button, expect_live, expect_outcome, field, visit
 
 
 def edit(page, thread):
@@ -48,6 +48,7 @@ def test_a_typed_question_gets_a_form_with_errors_beside_the_fields(api, page):
     button(page, "Send answer").click()
 
     page.get_by_role("link", name="Open the new review").click()
+    expect_live(page)
     field(page, "Account manager").fill("Priya")
     field(page, "Region").fill("0047")
     state = send(page, api, thread, "Send answer", "0047")
@@ -154,6 +155,7 @@ def test_a_rejection_that_stops_the_thread_says_what_goes_with_it(api, page):
 def test_a_changed_question_shows_the_difference_and_lets_a_timestamp_through(api, page):
     button(visit(page, thread := api.start("stamp")), "Approve").click()
     page.get_by_role("link", name="Open the new review").click()
+    expect_live(page)
     expect(page.locator("#changed del")).to_have_text(str(thread["reviews"][0]["payload"]["at"]))
     page.get_by_label("Let “At” through").check()
     button(page, "Approve").click()

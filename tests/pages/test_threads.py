@@ -48,6 +48,15 @@ def test_pipelines_show_counts_and_a_broken_graph(api, browse):
     expect(page.get_by_text("No thread matches")).to_be_visible()
 
 
+def test_a_filter_chosen_before_the_script_arrives_still_applies(page):
+    held = []
+    page.route("**/threads.js", lambda route: held.append(route))
+    page.goto("/threads/", wait_until="commit")
+    field(page, "Status").select_option("failed")
+    eventually(lambda: page.wait_for_timeout(10) or held)[0].continue_()
+    expect(page).to_have_url("/threads/?status=failed")
+
+
 def test_a_thread_draws_its_path_and_follows_it_live(api, page):
     thread = api.start("refund", SEEDS["refund"])
     visit(page, f"/threads/{thread['id']}/")
