@@ -31,6 +31,10 @@ class AlreadyDecided(Refusal):
     status, code = 409, "already_decided"
 
 
+class AlreadyVoted(Refusal):
+    status, code = 409, "already_voted"
+
+
 class ReviewChanged(Refusal):
     status, code = 409, "review_changed"
 

@@ -1,6 +1,7 @@
 """JSON as the console reads, shows, compares and fingerprints it."""
 
 import base64
+import contextlib
 import copy
 import dataclasses
 import datetime
@@ -10,7 +11,7 @@ import json
 import math
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jsonpointer
@@ -167,11 +168,13 @@ def differences(before: Any, after: Any, path: Path = ()) -> Iterator[Difference
         yield Difference(path, before, after)
 
 
-def masked(value: Any, pointers: list[str]) -> Any:
-    """`value` with the leaves at `pointers` blanked. A leaf that has vanished or grown children is left to differ."""
-    if pointers:
+def masked(value: Any, leaves: Sequence[str], parts: Sequence[str]) -> Any:
+    """`value` with these pointers blanked. What has vanished, or a leaf that has grown children, is left to differ."""
+    if leaves or parts:
         value = copy.deepcopy(value)
-    for pointer in pointers:
-        if not isinstance(jsonpointer.resolve_pointer(value, pointer, {}), dict | list):
-            value = jsonpointer.set_pointer(value, pointer, None) if pointer else None
+    for pointer in (*leaves, *parts):
+        with contextlib.suppress(jsonpointer.JsonPointerException, TypeError):  # TypeError: it points into text.
+            found = jsonpointer.resolve_pointer(value, pointer)
+            if pointer in parts or not isinstance(found, dict | list):
+                value = jsonpointer.set_pointer(value, pointer, None) if pointer else None
     return value

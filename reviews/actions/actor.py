@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from typing import Any
 
 from reviews.models import Token, User
 
@@ -9,7 +10,7 @@ class Actor:
     user: User | None = None
     """None for the console's own parts, which no role limits."""
     can_decide: bool = False
-    via: dict[str, str] = field(default_factory=dict)
+    via: dict[str, Any] = field(default_factory=dict)
     """The token, trigger or rule that acted. It goes into the data of each audit event."""
 
     @classmethod

@@ -59,6 +59,8 @@ class Change:
     def __init__(self) -> None:
         self.now = timezone.now()
         self.threads: dict[UUID, Thread] = {}
+        self.policy_version: int | None = None
+        """Read along with the first lock, which saves a query."""
         self.notices: list[notices.Notice] = []
         self._new_threads: dict[UUID, Thread] = {}
         self._changed: dict[UUID, set[str]] = defaultdict(set)
@@ -76,10 +78,13 @@ class Change:
     def lock_where(self, condition: str, *params: Any) -> list[Thread]:
         query = f"""
             SELECT id, pipeline, status, requester_id, turn, job, attempts, more_work, chain_length, chain_head,
-                   parent_id, ancestors, route, slot, position, erased_at
+                   parent_id, ancestors, route, slot, position, erased_at,
+                   (SELECT max(version) FROM reviews_policy) AS policy_version
             FROM reviews_thread WHERE {condition} ORDER BY cardinality(ancestors), id FOR NO KEY UPDATE"""
         found = [self.threads.setdefault(thread.pk, thread) for thread in Thread.objects.raw(query, params)]
         self.now = timezone.now()
+        if found:
+            self.policy_version = getattr(found[0], "policy_version", self.policy_version)
         return found
 
     def add(self, thread: Thread) -> None:

@@ -1,7 +1,10 @@
+"""Storing a decision, and closing its review once enough people agree."""
+
 from typing import Any
 from uuid import UUID
 
 from reviews import jsondata
+from reviews.actions import quorum
 from reviews.actions.actor import Actor
 from reviews.actions.change import Change, changing
 from reviews.actions.refusals import auditing_refusal
@@ -25,8 +28,8 @@ def decide(
     comment: str = "",
     ignore: list[str] | None = None,
 ) -> Review:
-    """Store a decision on the review whose digest the actor saw, and have its thread go on."""
-    ignore = ignore or []
+    """Store a decision on the review whose digest the actor saw. The review stays open if it needs more of them."""
+    ignore = sorted(set(ignore or ()))
     jsondata.check({"value": value, "comment": comment, "ignore": ignore})
     with auditing_refusal(review_id, verdict, actor), changing() as change:
         review = lock_open_review(change, review_id, actor)
@@ -41,23 +44,52 @@ def decide(
             raise Invalid(f"{verdict!r} sends no value. To send one, use the verdict 'answer'.", field="value")
         if strays := set(ignore) - set(ignorable(review)) if ignore else None:
             raise Invalid(f"{min(strays)!r} is not a value that differs from the replaced review.", field="ignore")
-        reply = review.pause.reply(Vote(verdict, value, comment, actor.name, str(review.pk)))
 
-        vote = {"verdict": verdict, "value": value, "comment": comment, "ignore": ignore}
-        Decision.objects.create(review=review, user=actor.user, by=actor.name, at=change.now, **vote)
-        effect = {"stops": True} if reply is STOP else {"sends": reply}
-        change.record(EventType.REVIEW_DECIDED, review, actor, digest=digest, **vote, **effect)
-        _close(change, review, reply, ignore, actor)
+        decision = Decision(
+            user=actor.user, by=actor.name, verdict=verdict, value=value, comment=comment, ignore=ignore
+        )
+        _store(change, review, decision, quorum.count(change, review, decision), actor)
     return review
 
 
+def decide_by_rule(change: Change, review: Review, verdict: str, actor: Actor, comment: str = "") -> None:
+    decision = Decision(by=actor.name, verdict=verdict, comment=comment)
+    _store(change, review, decision, [decision], actor)
+
+
+def _store(change: Change, review: Review, decision: Decision, agreeing: list[Decision], actor: Actor) -> None:
+    decision.review, decision.at = review, change.now
+    decision.save(force_insert=True)
+    review.approvals_given = 0 if decision.verdict == Verdict.REJECT else len(agreeing)
+    review.claimed_by = review.claimed_until = None
+    vote = {name: getattr(decision, name) for name in ("verdict", "value", "comment", "ignore")}
+    record = vote | review.rule_reference | {"digest": review.digest}
+    if decision.user and decision.verdict != Verdict.REJECT and len(agreeing) < review.approvals_needed:
+        review.save(update_fields=["approvals_given", "claimed_by", "claimed_until"])
+        approvals = {"needed": review.approvals_needed, "given": len(agreeing)}
+        change.record(EventType.REVIEW_VOTED, review, actor, **record, approvals=approvals, queue=review.queue)
+        change.announce("updated", review)
+        return
+
+    names, comments = (
+        ", ".join(each.by for each in agreeing),
+        "\n".join(filter(None, (each.comment for each in agreeing))),
+    )
+    reply = review.pause.reply(Vote(decision.verdict, decision.value, comments, names, str(review.pk)))
+    effect = {"stops": True} if reply is STOP else {"sends": reply}
+    change.record(EventType.REVIEW_DECIDED, review, actor, **record, **effect)
+    _close(change, review, reply, decision.ignore, actor)
+
+
 def _close(change: Change, review: Review, reply: Any, ignore: list[str], actor: Actor) -> None:
-    thread = review.thread
+    thread, volatile = review.thread, review.terms.volatile
     review.status, review.closed_at = ReviewStatus.APPLIED if reply is STOP else ReviewStatus.DECIDED, change.now
     if reply is not STOP:
-        digest = review.pause.digest(ignore) if ignore else review.digest
-        review.reply = {"value": reply, "ignore": ignore, "digest": digest}
-    review.save(update_fields=["status", "closed_at", "reply"])
+        review.reply = {"value": reply, "digest": review.digest}
+        if ignore or volatile:
+            review.reply["allow"] = {"ignore": ignore, "volatile": volatile}
+            review.reply["digest"] = review.pause.digest(ignore, volatile)
+    review.save(update_fields=["status", "closed_at", "reply", "approvals_given", "claimed_by", "claimed_until"])
     change.announce("closed", review)
     if reply is STOP:
         stop(change, thread, ThreadStatus.REJECTED, actor)

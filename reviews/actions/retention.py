@@ -22,7 +22,7 @@ ERASED_THREAD = {
 }
 # As a plain question, since that is the one format which can describe a null payload.
 ERASED_REVIEW = {
-    **dict.fromkeys(("payload", "declared", "reply")),
+    **dict.fromkeys(("payload", "declared", "reply", "stored_terms")),
     **dict.fromkeys(("digest", "words", "note"), ""),
     "title": "Erased",
     "format": Question.name,
@@ -49,7 +49,7 @@ def erase(thread_id: UUID, *, actor: Actor, reason: str = "") -> None:
         ids = [each.pk for each in family]
         Thread.objects.filter(pk__in=ids).update(**ERASED_THREAD, erased_at=change.now)
         Review.objects.filter(thread__in=ids).update(**ERASED_REVIEW)
-        Decision.objects.filter(review__thread__in=ids).update(value=None, comment="", ignore=[])
+        Decision.objects.filter(review__thread__in=ids).update(value=None, comment="", ignore=[], agreement="")
         Receipt.objects.filter(thread__in=ids).update(sender_id="")
         events = Event.objects.filter(thread__in=ids)
         Delivery.objects.filter(event__in=events).delete()

@@ -8,11 +8,12 @@ from django.db import connection
 
 from reviews.actions.actor import WORKER
 from reviews.actions.change import ADVANCE, Change, changing
+from reviews.actions.opening import open_reviews
 from reviews.actions.stopping import wake_parent_if_last, withdraw
 from reviews.actions.threads import launch
 from reviews.audit.vocabulary import EventType
 from reviews.database import WORKER_IS_ALIVE, WORKER_SESSION
-from reviews.models import FINISHED, Review, ReviewStatus, Thread, ThreadStatus
+from reviews.models import FINISHED, Review, ReviewStatus, Thread, ThreadStatus, rules_of
 
 MAX_ATTEMPTS = 5
 
@@ -29,26 +30,31 @@ class Report:
     opened: list[Review] = field(default_factory=list)
     branches: list[Thread] = field(default_factory=list)
     steps: list[dict[str, Any]] = field(default_factory=list)
+    input: Any = field(default=None, compare=False)
+    """The thread's, for the policy."""
     outcome: dict[str, Any] | None = None
     """The thread's new fields, its status among them, once the run has ended."""
 
 
 def begin(thread_id: UUID, job: int) -> tuple[Thread, list[Review]] | None:
-    """The thread and the reviews that its graph may come to, unless the thread has passed to another job."""
+    """The thread and the reviews that its graph may come to, unless it is held or has passed to another job."""
     taken = Thread.objects.raw(
         """UPDATE reviews_thread SET status = 'running', attempts = attempts + 1, more_work = false
-           WHERE id = %s AND job = %s AND status = 'queued'
+           WHERE id = %s AND job = %s AND status = 'queued' AND pipeline NOT IN (SELECT pipeline FROM reviews_hold)
            RETURNING id, pipeline, input, private, breakpoints, resume_data, turn, job, attempts, chain_length,
                      requester_id, requested_by, parent_id, ancestors, route, seed""",
         [thread_id, job],
     )
     for thread in taken:
         standing = Review.objects.raw(
-            """SELECT id, thread_id, status, queue, node, format, digest, slot, position, reply
+            """SELECT id, thread_id, status, queue, node, format, digest, slot, position, reply, stored_terms
                FROM reviews_review WHERE thread_id = %s AND binding""",
             [thread_id],
         )
-        return thread, [] if is_new(thread) else list(standing)
+        reviews = [] if is_new(thread) else list(standing)
+        for review in reviews:
+            review.rules = rules_of(review.terms.policy_version)  # The engine cannot query when it needs them.
+        return thread, reviews
     return None
 
 
@@ -69,8 +75,12 @@ def report(thread_id: UUID, job: int | None, news: Report) -> bool:
             return False
         for review, reason in news.withdrawn.items():
             withdraw(change, thread.reviews.light().filter(pk=review.pk), reason, WORKER)
-        for review in news.opened:
-            _open(change, review)
+        open_reviews(change, thread, news.opened, news.input)
+        if thread.status in FINISHED:  # A rule rejected one of them.
+            change.update(
+                thread, **{name: value for name, value in (news.outcome or {}).items() if name in ("state", "step")}
+            )
+            return False
         for branch in news.branches:
             launch(change, branch, WORKER, parent=thread.pk)
             change.update(thread, has_branches=True)
@@ -101,16 +111,6 @@ def _apply(change: Change, news: Report, ours: bool) -> None:
             )
 
 
-def _open(change: Change, review: Review) -> None:
-    review.created_at = change.now
-    review.save(force_insert=True)
-    shown = {
-        name: getattr(review, name) for name in ("node", "kind", "title", "payload", "declared", "digest", "queue")
-    }
-    change.record(EventType.REVIEW_OPENED, review, WORKER, **shown, replaces=review.replaces_id)
-    change.announce("opened", review)
-
-
 def _settle(change: Change, thread: Thread, outcome: dict[str, Any]) -> None:
     change.update(thread, **outcome, job=None, attempts=0)
     if thread.status == ThreadStatus.QUEUED or (thread.status == ThreadStatus.PAUSED and thread.more_work):
@@ -126,7 +126,7 @@ def _settle(change: Change, thread: Thread, outcome: dict[str, Any]) -> None:
 
 
 def recover() -> None:
-    """Free the threads of workers that have died or fallen silent, and queue them again."""
+    """Give a job to each thread that lost its own: to a worker that died or fell silent, or to a hold."""
     with connection.cursor() as cursor:
         # Ending a silent worker's session frees its locks, and stops it from writing a checkpoint if it wakes.
         cursor.execute(
@@ -141,15 +141,18 @@ def recover() -> None:
         )
         cursor.execute(
             """SELECT id, job FROM reviews_thread WHERE status IN ('queued', 'running')
-               AND NOT EXISTS (SELECT FROM procrastinate_jobs WHERE procrastinate_jobs.id = job)"""
+               AND NOT EXISTS (SELECT FROM procrastinate_jobs WHERE procrastinate_jobs.id = job)
+               AND (status = 'running' OR pipeline NOT IN (SELECT pipeline FROM reviews_hold))"""
         )
         orphans = cursor.fetchall()
     for thread_id, job in orphans:
         with changing() as change:
             thread = change.lock(thread_id)
-            if thread.job != job or job is None:
+            if thread.job != job:
                 continue
-            if thread.attempts < MAX_ATTEMPTS:
+            if thread.status == ThreadStatus.QUEUED:
+                change.enqueue(thread)
+            elif thread.attempts < MAX_ATTEMPTS:
                 change.record(EventType.THREAD_RECOVERED, thread, WORKER, attempts=thread.attempts)
                 change.enqueue(thread)
             else:

@@ -42,7 +42,7 @@ def stop(change: Change, thread: Thread, status: ThreadStatus, actor: Actor) -> 
         # A job that has not begun needs nothing: it will find that the thread is no longer its own.
         cursor.execute(
             "UPDATE procrastinate_jobs SET abort_requested = true WHERE id = ANY(%s::bigint[]) AND status = 'doing'",
-            [[each.job for each in ended]],
+            [[each.job for each in ended if isinstance(each.job, int)]],
         )
     for each in ended:
         change.update(each, status=status if each in line else ThreadStatus.CANCELLED, job=None, next=[])

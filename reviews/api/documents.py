@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from reviews.models import FINISHED, Decision, Event, Priority, Review, Thread, User, Verdict
+from reviews.models import FINISHED, Decision, Event, Priority, Review, Thread, User
 
 Document = dict[str, Any]
 
@@ -50,7 +50,7 @@ def threads(rows: Sequence[Thread], user: User) -> list[Document]:
 
 def reviews(rows: Sequence[Review]) -> list[Document]:
     decisions: dict[UUID, list[Decision]] = defaultdict(list)
-    if voted := [row.pk for row in rows if not row.is_open or row.approvals_needed > 1]:
+    if voted := [row.pk for row in rows if not row.is_open or row.stored_terms]:
         for decision in Decision.objects.filter(review__in=voted):
             decisions[decision.review_id].append(decision)
     return [_review(row, decisions[row.pk]) for row in rows]
@@ -72,7 +72,10 @@ def _review(row: Review, decisions: list[Decision]) -> Document:
         "queue": row.queue,
         "priority": Priority(row.priority).label,
         "due_at": row.due_at,
-        "approvals": {"needed": row.approvals_needed, "given": sum(d.verdict != Verdict.REJECT for d in decisions)},
+        "expires_at": row.expires_at,
+        "rule": row.terms.rule,
+        "doubts": row.terms.doubts,
+        "approvals": {"needed": row.approvals_needed, "given": row.approvals_given},
         "decisions": [
             {"by": each.by, "verdict": each.verdict, "value": each.value, "comment": each.comment, "at": each.at}
             for each in decisions

@@ -20,6 +20,9 @@ class EventType(StrEnum):
     REVIEW_CLAIMED = "review.claimed"
     REVIEW_RELEASED = "review.released"
     REVIEW_COMMENTED = "review.commented"
+    REVIEW_VOTED = "review.voted"
+    REVIEW_OVERDUE = "review.overdue"
+    REVIEW_EXPIRED = "review.expired"
     REVIEW_DECIDED = "review.decided"
     REVIEW_APPLIED = "review.applied"
     REVIEW_WITHDRAWN = "review.withdrawn"
@@ -28,6 +31,10 @@ class EventType(StrEnum):
     LOGIN_SUCCEEDED = "login.succeeded"
     LOGIN_FAILED = "login.failed"
     LOGIN_ENDED = "login.ended"
+
+    POLICY_APPLIED = "policy.applied"
+    PIPELINE_HELD = "pipeline.held"
+    PIPELINE_RELEASED = "pipeline.released"
 
     ACCOUNT_CREATED = "account.created"
     TOKEN_CREATED = "token.created"

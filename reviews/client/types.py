@@ -36,6 +36,9 @@ class Review(BaseModel):
     queue: str
     priority: Literal["low", "normal", "high", "urgent"]
     due_at: datetime | None
+    expires_at: datetime | None
+    rule: str | None
+    doubts: list[str] = Field(description="Why a person decides, such as a rule that could not be evaluated.")
     approvals: Approvals
     decisions: list[Decision]
     replaces: str | None

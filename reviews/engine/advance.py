@@ -44,6 +44,7 @@ class Engine:
     store: BaseStore
     serde: Serializer
     control: RunControl
+    """The worker's, which drains every run."""
 
     async def advance(self, thread_id: UUID, job: int) -> None:
         async with self.session.lock(thread_id):
@@ -52,6 +53,7 @@ class Engine:
                 return
             loop, hurried = asyncio.get_running_loop(), asyncio.Event()
             run = Run(*begun, self.serde, hurry=lambda: loop.call_soon_threadsafe(hurried.set))
+            run.control.worker = self.control
             saver = Saver(self.session, run)
             calling = asyncio.create_task(self._call(run, saver))
             calling.add_done_callback(lambda _: hurried.set())
@@ -92,7 +94,7 @@ class Engine:
 
     async def _report(self, run: Run, outcome: dict[str, Any] | None, saver: Saver | None = None) -> bool:
         news = run.take_news()
-        news.outcome = outcome
+        news.input, news.outcome = run.thread.input, outcome
         if saver:
             await saver.flush()  # A review must never name a checkpoint that a crash could still undo.
         return await in_database(runs.report, run.thread.pk, run.thread.job, news)
@@ -134,7 +136,7 @@ class Engine:
             context = _coerce_context(graph.context_schema or pipeline.context_schema, private.get("context"))
             # After a pause or a crash alike, the input is None: the hooks hand each answer to its question.
             async for _ in graph.astream(
-                input, config, context=context, stream_mode=[], durability="sync", control=self.control
+                input, config, context=context, stream_mode=[], durability="sync", control=run.control
             ):
                 pass
 
@@ -146,7 +148,7 @@ class Engine:
             result = self.serde.pack(run.root_loop.output) if run.thread.parent_id else None
             return {"status": ThreadStatus.COMPLETED, "result": result}
         # A pause hides that a sibling was drained.
-        if self.control.drain_requested:
+        if run.control.drain_requested:
             return {"status": ThreadStatus.QUEUED}
         if run.waits_for_branches or any(each.is_open for each in run.under(None)):
             return {"status": ThreadStatus.PAUSED}

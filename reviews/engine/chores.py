@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reviews.actions import pruning, receipts, runs
+from reviews.actions import deadlines, pruning, receipts, runs
 from reviews.actions.vitals import Vitals
 from reviews.audit import seals
 from reviews.outbox import courier
@@ -12,6 +12,7 @@ vitals.time_runs()
 
 CHORES: list[tuple[Callable[[], object], float]] = [
     (runs.recover, 1),
+    (deadlines.fire_deadlines, 1),
     (courier.dispatch, 0.5),
     (seals.seal_all, 5),
     (pruning.prune_some, 2),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp
+from langgraph.runtime import RunControl
 
 from reviews.actions.runs import Report
 from reviews.engine.serde import Serializer
@@ -25,6 +26,16 @@ class Halt(GraphBubbleUp):
         self.hitl_node = node
 
 
+class Control(RunControl):
+    """Stops one run at its next step: when its pipeline is held, or when its worker is to stop."""
+
+    worker: RunControl | None = None
+
+    @property
+    def drain_requested(self) -> bool:
+        return super().drain_requested or (self.worker is not None and self.worker.drain_requested)
+
+
 class Run:
     """Sync nodes reach it from threads of their own, so whatever changes it holds its lock."""
 
@@ -33,6 +44,7 @@ class Run:
         self.hurry = hurry
         """Asks for a report soon: someone is waiting to hear of it."""
         self.lock = threading.RLock()
+        self.control = Control()
         self.news = Report()
         self.prefix = [name for path, branch in thread.route for name in (*path, branch) if name]
         self.memos: dict[str, Any] = {}

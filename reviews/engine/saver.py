@@ -88,7 +88,8 @@ class Saver(AsyncPostgresSaver):
         memos = self.run.take_unsaved()
         for checkpoint_id, key, value in memos:
             rows["writes"] += self._write_rows(str(self.run.thread.pk), "", checkpoint_id, key, "", [(MEMO, value)])
-        await self.session.store(rows)
+        if {"pipeline": self.run.thread.pipeline} in await self.session.store(rows):
+            self.run.control.request_drain("held")
         for _, key, _ in memos:
             self.run.release(key)
 

@@ -10,6 +10,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config
 from langgraph.errors import GraphInterrupt
 
+from reviews import policy
 from reviews.actions.runs import branches_of
 from reviews.engine.run import Run
 from reviews.formats import Format
@@ -65,7 +66,7 @@ class Scope:
         if self.paused_at is not None:
             return None
         review = self.run.at(self.slot, len(self.taken))
-        if review and review.status in ANSWERED and review.reply["digest"] == pause.digest(review.reply["ignore"]):
+        if review and review.status in ANSWERED and self._was_decided_for(review, pause):
             return review
         if review and review.is_open and review.digest == pause.digest():
             self.paused_at = pause.node
@@ -73,13 +74,25 @@ class Scope:
             self.ask(pause)
         return None
 
+    def _was_decided_for(self, review: Review, pause: Format) -> bool:
+        allowed = review.reply.get("allow", {})
+        if review.reply["digest"] != pause.digest(**allowed):
+            return False
+        if not allowed or not review.rules.rules:
+            return True
+        # What may differ must not carry the question over to another rule.
+        now = policy.judge(review.rules, pause, pipeline=self.run.thread.pipeline, input=self.run.thread.input)
+        return now.matched == review.terms.matched and set(now.doubts) <= set(review.terms.doubts)
+
     def ask(self, pause: Format, note: str = "") -> None:
         self.paused_at = pause.node
         self.run.open(pause, self.slot, len(self.taken), note=note, repeats=self._taken_on_the_way())
 
     def take(self, review: Review, pause: Format) -> None:
         self.taken.append(review)
-        self.run.take(review, **({"payload": pause.payload} if review.reply["ignore"] else {}))
+        self.run.take(
+            review, **({"payload": pause.payload, **allowed} if (allowed := review.reply.get("allow")) else {})
+        )
 
     def _taken_on_the_way(self) -> list[str]:
         return (self.parent._taken_on_the_way() if self.parent else []) + [str(each.pk) for each in self.taken]

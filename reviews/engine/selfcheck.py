@@ -36,7 +36,7 @@ async def selfcheck() -> None:
             return "halted"
         for review in run.take_news().opened:
             review.status = ReviewStatus.DECIDED
-            review.reply = {"value": {} if input else "yes", "ignore": [], "digest": review.digest}
+            review.reply = {"value": {} if input else "yes", "digest": review.digest}
             return review.title
         return state["answer"]
 

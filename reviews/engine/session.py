@@ -32,12 +32,14 @@ WITH blobs AS (
         AS (thread text, ns text, id text, task text, path text, idx int, channel text, type text, blob text)
     ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
     DO UPDATE SET channel = excluded.channel, type = excluded.type, blob = excluded.blob WHERE excluded.idx < 0
+), checkpoints AS (
+    INSERT INTO checkpoints (thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, checkpoint, metadata)
+    SELECT * FROM jsonb_to_recordset(%(checkpoints)s::jsonb)
+        AS (thread text, ns text, id text, parent text, checkpoint jsonb, metadata jsonb)
+    ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id)
+    DO UPDATE SET checkpoint = excluded.checkpoint, metadata = excluded.metadata
 )
-INSERT INTO checkpoints (thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, checkpoint, metadata)
-SELECT * FROM jsonb_to_recordset(%(checkpoints)s::jsonb)
-    AS (thread text, ns text, id text, parent text, checkpoint jsonb, metadata jsonb)
-ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id)
-DO UPDATE SET checkpoint = excluded.checkpoint, metadata = excluded.metadata
+SELECT pipeline FROM reviews_hold
 """
 
 
@@ -53,7 +55,8 @@ class Session:
     def is_lost(self) -> bool:
         return self.connection.closed
 
-    def store(self, rows: Rows) -> asyncio.Future[Any]:
+    def store(self, rows: Rows) -> asyncio.Future[list[DictRow]]:
+        """It gives the pipelines that are held. Each step waits for a write, so none begins without knowing."""
         self._writes.append((rows, done := self._expect()))
         return done
 

@@ -28,6 +28,12 @@ class AgentInbox(ToolCalls):
         args = {"edit": {"action": call.tool, "args": detail}, "respond": detail}
         return {"type": TYPES[choice], "args": args.get(choice)}
 
+    def arguments(self, answer: Any) -> list[dict[str, Any] | None]:
+        return [
+            each["args"]["args"] if each["type"] == "edit" else call.args if each["type"] == "accept" else None
+            for call, each in zip(self.calls, answer, strict=True)
+        ]
+
     @property
     def schema(self) -> Schema:
         return exactly([{"anyOf": [self._schema(call, choice) for choice in call.allowed]} for call in self.calls])

@@ -25,6 +25,9 @@ class Approval(Format):
         nothing_to_edit = self.payload["data"] is None and self.declared is None
         return ["approve", "reject"] if nothing_to_edit else super().verdicts
 
+    def subjects(self, vote: Vote | None) -> list[tuple[str, Any]]:
+        return [("", vote.value if vote else self.payload["data"])]
+
     def approval(self, vote: Vote) -> Any:
         return {"approved": True, "comment": vote.comment, "by": vote.by, "key": vote.key}
 

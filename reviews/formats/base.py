@@ -2,7 +2,8 @@ import enum
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from reviews import jsondata
@@ -38,6 +39,8 @@ class Format(ABC):
     payload: Any
     declared: Schema | None = None
     node: str = ""
+    replies: dict[str, Any] = field(default_factory=dict)
+    """What a rule says that a plain interrupt receives, by verdict."""
 
     name: ClassVar[str]
     kind: ClassVar[str]
@@ -68,6 +71,15 @@ class Format(ABC):
     def answer(self, vote: Vote) -> Any:
         return vote.value
 
+    def subjects(self, vote: Vote | None) -> list[tuple[str, Any]]:
+        """What would be acted on, for the policy to judge: tools' names, or "", each with its data after any edit."""
+        return [("", self.edited(self.payload, vote.value) if vote else self.payload)]
+
+    @staticmethod
+    def edited(data: Any, edit: Any) -> Any:
+        """A graph may take the keys of a dict answer in place of those that it showed."""
+        return data | edit if isinstance(data, dict) and isinstance(edit, dict) else data
+
     def reply(self, vote: Vote) -> Any:
         """What the graph receives for this vote, or STOP."""
         if vote.verdict not in self.verdicts:
@@ -77,6 +89,8 @@ class Format(ABC):
             return self.answer(vote)
         return self.approval(vote) if vote.verdict == "approve" else self.rejection(vote)
 
-    def digest(self, ignore: list[str] | None = None) -> str:
-        shown = jsondata.canonical([self.name, self.node, jsondata.masked(self.payload, ignore or []), self.declared])
+    def digest(self, ignore: Sequence[str] = (), volatile: Sequence[str] = ()) -> str:
+        shown = jsondata.canonical(
+            [self.name, self.node, jsondata.masked(self.payload, ignore, volatile), self.declared]
+        )
         return hashlib.sha256(RANDOM_MESSAGE_ID.sub(b'"id":null', shown)).hexdigest()

@@ -15,6 +15,9 @@ class Breakpoint(Format):
     def schema(self) -> Schema:
         return record({}, {"update": {"type": "object"}, "resume_data": {}})
 
+    def subjects(self, vote: Vote | None) -> list[tuple[str, Any]]:
+        return [("", self.edited(self.payload, vote.value.get("update")) if vote else self.payload)]
+
     def approval(self, vote: Vote) -> Any:
         return {}
 

@@ -16,6 +16,16 @@ class Middleware(ToolCalls):
             return {"type": choice, "message": detail}
         return {"type": choice}
 
+    def arguments(self, answer: Any) -> list[dict[str, Any] | None]:
+        return [
+            each["edited_action"]["args"]
+            if each["type"] == "edit"
+            else call.args
+            if each["type"] == "approve"
+            else None
+            for call, each in zip(self.calls, answer.get("decisions", [answer]), strict=True)
+        ]
+
     def decision_schema(self, call: Call) -> Schema:
         # The middleware would run whichever tool an edit names, even one that forbids edits.
         action = record({"name": {"const": call.tool}, "args": call.args_schema})

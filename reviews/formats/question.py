@@ -1,6 +1,7 @@
 from typing import Any
 
 from reviews.formats.base import STOP, Format, Vote
+from reviews.formats.schemas import errors
 
 TITLE_KEYS = ("question", "title", "message", "prompt", "instruction", "summary", "task", "action", "description")
 
@@ -25,10 +26,13 @@ class Question(Format):
 
     @property
     def verdicts(self) -> list[str]:
-        return super().verdicts if self.declared is None or self.is_yes_or_no else ["reject", "answer"]
+        takes_yes = self.declared is None or self.is_yes_or_no or "approve" in self.replies
+        return super().verdicts if takes_yes and not errors(self.approval(), self.declared) else ["reject", "answer"]
 
-    def approval(self, vote: Vote) -> Any:
-        return True
+    def approval(self, vote: Vote | None = None) -> Any:
+        return self.replies.get("approve", True)
 
     def rejection(self, vote: Vote) -> Any:
+        if "reject" in self.replies and not errors(self.replies["reject"], self.declared):
+            return self.replies["reject"]
         return False if self.is_yes_or_no else STOP

@@ -43,6 +43,14 @@ class ToolCalls(Format):
     def decision(self, call: Call, choice: str, detail: Any = None) -> Any:
         """One call's decision in the graph's words. `detail` is the edited arguments, or the message."""
 
+    @abstractmethod
+    def arguments(self, answer: Any) -> list[dict[str, Any] | None]:
+        """What each call would run with under a valid answer, or None if it would not run."""
+
+    def subjects(self, vote: Vote | None) -> list[tuple[str, Any]]:
+        arguments = self.arguments(vote.value) if vote else [call.args for call in self.calls]
+        return [(call.tool, args) for call, args in zip(self.calls, arguments, strict=True) if args is not None]
+
     def join(self, decisions: list[Any]) -> Any:
         """The whole answer, from one decision for each call."""
         return decisions

@@ -44,6 +44,11 @@ def of_thread(thread: Thread) -> Notice:
     return {"to": groups, "message": message}
 
 
+def of_everything() -> Notice:
+    """Something that any page may show has changed."""
+    return {"to": [SOCKETS], "message": {"type": "resync"}}
+
+
 def of_access() -> Notice:
     """Someone may have lost the right to listen."""
     return {"to": [SOCKETS], "message": {"type": "access.changed"}}

@@ -2,9 +2,11 @@ from reviews.models.accounts import Role, Token, User
 from reviews.models.events import Event, EventContent, Seal, Unsealed
 from reviews.models.integrations import Delivery, DeliveryStatus, Outcome, Receipt, Scheme, Subscription, Trigger
 from reviews.models.pipelines import Pipeline
-from reviews.models.reviews import DEFAULT_QUEUE, Decision, Priority, Queue, Review, ReviewStatus, Verdict
+from reviews.models.policies import Hold, Policy, rules_of
+from reviews.models.reviews import Decision, Priority, Queue, Review, ReviewStatus, Verdict
 from reviews.models.threads import ACTIVE, FINISHED, Thread, ThreadStatus
 from reviews.models.workers import Worker
+from reviews.policy import DEFAULT_QUEUE
 
 __all__ = [
     "ACTIVE",
@@ -15,8 +17,10 @@ __all__ = [
     "DeliveryStatus",
     "Event",
     "EventContent",
+    "Hold",
     "Outcome",
     "Pipeline",
+    "Policy",
     "Priority",
     "Queue",
     "Receipt",
@@ -34,4 +38,5 @@ __all__ = [
     "User",
     "Verdict",
     "Worker",
+    "rules_of",
 ]

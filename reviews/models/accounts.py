@@ -6,8 +6,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 
 from reviews.models.fields import new_id
-
-DEFAULT_QUEUE = "default"
+from reviews.policy import DEFAULT_QUEUE
 
 
 class Role(models.TextChoices):

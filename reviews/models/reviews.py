@@ -1,5 +1,7 @@
+import dataclasses
+from datetime import timedelta
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from django.contrib.auth.models import Group
 from django.contrib.postgres.indexes import GinIndex
@@ -7,12 +9,12 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from reviews import policy
 from reviews.formats import FORMATS, Format
-from reviews.models.accounts import DEFAULT_QUEUE, Role, User
+from reviews.models.accounts import Role, User
 from reviews.models.fields import Document, Words, new_id
 from reviews.models.threads import Thread
-
-__all__ = ["DEFAULT_QUEUE"]
+from reviews.policy import DEFAULT_QUEUE
 
 
 class ReviewStatus(models.TextChoices):
@@ -99,7 +101,11 @@ class Review(models.Model):
     queue = models.TextField(default=DEFAULT_QUEUE)
     priority = models.SmallIntegerField(choices=Priority, default=Priority.NORMAL)
     due_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    reminded = models.BooleanField(default=False, help_text="Its due time has been acted on.")
     approvals_needed = models.SmallIntegerField(default=1)
+    approvals_given = models.SmallIntegerField(default=0)
+    stored_terms = Document(null=True)
     claimed_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
     claimed_until = models.DateTimeField(null=True)
 
@@ -110,6 +116,9 @@ class Review(models.Model):
     reply = Document(null=True, help_text="The value for the graph, and the digest that its question must have.")
 
     objects = ReviewManager()
+
+    TERMS_FIELDS = ("stored_terms", "queue", "priority", "approvals_needed", "due_at", "expires_at")
+    rules: policy.Rules
 
     class Meta:
         constraints = [
@@ -122,6 +131,10 @@ class Review(models.Model):
             models.Index(name="review_inbox", fields=["-priority", "id"], condition=Q(status="open")),
             models.Index(name="review_by_status", fields=["status", "id"]),
             models.Index(name="review_by_closing", fields=["closed_at"], condition=Q(closed_at__isnull=False)),
+            models.Index(name="review_due", fields=["due_at"], condition=Q(status="open", due_at__isnull=False)),
+            models.Index(
+                name="review_expiry", fields=["expires_at"], condition=Q(status="open", expires_at__isnull=False)
+            ),
             GinIndex(name="review_words", fields=["words"]),
         ]
 
@@ -133,7 +146,25 @@ class Review(models.Model):
 
     @cached_property
     def pause(self) -> Format:
-        return FORMATS[self.format](self.payload, self.declared, self.node)
+        return FORMATS[self.format](self.payload, self.declared, self.node, self.terms.replies)
+
+    @cached_property
+    def terms(self) -> policy.Terms:
+        return policy.Terms(**self.stored_terms or {})
+
+    def set_terms(self, terms: policy.Terms) -> None:
+        self.terms, self.stored_terms = terms, dataclasses.asdict(terms)
+        self.queue, self.approvals_needed = terms.queue, terms.approvals
+        self.priority = policy.PRIORITIES.index(terms.priority)
+        self.due_at, self.expires_at = (
+            self.created_at + timedelta(seconds=seconds) if seconds else None for seconds in (terms.due, terms.expire)
+        )
+        self.pause.replies = terms.replies
+
+    @property
+    def rule_reference(self) -> dict[str, Any]:
+        """For the audit log."""
+        return {"rule": self.terms.rule, "policy_version": self.terms.policy_version} if self.stored_terms else {}
 
     @property
     def kind(self) -> str:
@@ -150,7 +181,7 @@ class Review(models.Model):
 
 class Decision(models.Model):
     id = models.UUIDField(primary_key=True, default=new_id)
-    review = models.ForeignKey(Review, models.PROTECT, related_name="decisions", db_index=False)
+    review = models.ForeignKey(Review, models.PROTECT, related_name="decisions")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="decisions")
     by = models.TextField()
     verdict = models.TextField(choices=Verdict)
@@ -158,10 +189,14 @@ class Decision(models.Model):
     comment = models.TextField(blank=True)
     ignore = Document(default=list)
     at = models.DateTimeField(default=timezone.now)
+    agreement = models.TextField(blank=True, help_text="The same for decisions that send the same answer.")
+    counts = models.BooleanField(default=False, help_text="Towards the approvals that its review needs.")
 
     class Meta:
         ordering = ["at"]
-        constraints = [models.UniqueConstraint(name="one_vote_each", fields=["review", "user"])]
+        constraints = [
+            models.UniqueConstraint(name="one_vote_each", fields=["review", "user"], condition=Q(counts=True))
+        ]
 
     def __str__(self) -> str:
         return f"{self.by}: {self.verdict}"
