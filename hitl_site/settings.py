@@ -122,7 +122,9 @@ DATABASES = {
             **_libpq,
             # A frozen process must not keep a thread's row locked.
             "options": f"-c idle_in_transaction_session_timeout=8s {_libpq.get('options', '')}",
-            "pool": {"min_size": 1, "max_size": 8, "timeout": 3, "reconnect_timeout": 1},
+            # Django's own cursors bind on the client, so this prepares only what reviews.prepared runs.
+            "prepare_threshold": 0,
+            "pool": {"min_size": 1, "max_size": 10, "timeout": 3, "reconnect_timeout": 1},
         },
     }
 }

@@ -1,6 +1,7 @@
 """Reaching the database from async code."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
@@ -22,6 +23,8 @@ WORKER_IS_ALIVE = (
 
 # Apart from the event loop's default executor, which a graph's sync nodes can fill.
 _threads = ThreadPoolExecutor(4, thread_name_prefix="database")
+_held = threading.local()
+_outages = 0
 
 
 class Lock(IntEnum):
@@ -33,10 +36,15 @@ class Lock(IntEnum):
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     def call() -> T:
+        # Each thread keeps its connection, since taking one from the pool costs as much as a query.
+        if getattr(_held, "since", None) != _outages:
+            _held.since = _outages
+            db.connection.close()
         try:
             return function(*args, **kwargs)
-        finally:
+        except OUTAGES:
             db.connection.close()
+            raise
 
     return await asyncio.get_running_loop().run_in_executor(_threads, call)
 
@@ -50,4 +58,6 @@ def connection_params() -> dict[str, Any]:
 
 def drop_dead_connections() -> None:
     """After an outage, so that no request finds out by being handed one."""
+    global _outages
+    _outages += 1
     db.connection.pool.check()  # type: ignore[attr-defined]

@@ -13,6 +13,7 @@ from django.db import connection, transaction
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
+from reviews import prepared
 from reviews.actions.actor import Actor
 from reviews.audit import chain
 from reviews.audit.vocabulary import EventType
@@ -62,7 +63,7 @@ class Change:
         self.policy_version: int | None = None
         """Read along with the first lock, which saves a query."""
         self.notices: list[notices.Notice] = []
-        self._new_threads: dict[UUID, Thread] = {}
+        self._new_threads: set[UUID] = set()
         self._changed: dict[UUID, set[str]] = defaultdict(set)
         self._events: list[dict[str, Any]] = []
         self._site_chain: tuple[int, str] | None = None
@@ -70,7 +71,9 @@ class Change:
     def lock(self, thread_id: UUID) -> Thread:
         """Lock a thread, and its root first: one lock for a whole family of branches leaves no order to get wrong."""
         if thread_id not in self.threads:
-            self.lock_where("id IN (%s, (SELECT ancestors[1] FROM reviews_thread WHERE id = %s))", thread_id, thread_id)
+            self.lock_where(
+                "id = ANY((SELECT ancestors[:1] || id FROM reviews_thread WHERE id = %s)::uuid[])", thread_id
+            )
         if thread_id not in self.threads:
             raise NotFound("There is no such thread.")
         return self.threads[thread_id]
@@ -81,14 +84,15 @@ class Change:
                    parent_id, ancestors, route, slot, position, erased_at,
                    (SELECT max(version) FROM reviews_policy) AS policy_version
             FROM reviews_thread WHERE {condition} ORDER BY cardinality(ancestors), id FOR NO KEY UPDATE"""
-        found = [self.threads.setdefault(thread.pk, thread) for thread in Thread.objects.raw(query, params)]
+        found = [self.threads.setdefault(thread.pk, thread) for thread in prepared.select(Thread, query, params)]
         self.now = timezone.now()
         if found:
             self.policy_version = getattr(found[0], "policy_version", self.policy_version)
         return found
 
     def add(self, thread: Thread) -> None:
-        self.threads[thread.pk] = self._new_threads[thread.pk] = thread
+        self.threads[thread.pk] = thread
+        self._new_threads.add(thread.pk)
 
     def update(self, thread: Thread, **fields: Any) -> None:
         for name, value in fields.items():
@@ -145,18 +149,18 @@ class Change:
         ).first() or (0, "")
 
     def flush(self) -> None:
-        Thread.objects.bulk_create(self._new_threads.values())
         for thread_id, fields in self._changed.items():
             thread = self.threads[thread_id]
-            if thread_id not in self._new_threads:
-                values = {name: getattr(thread, name) for name in fields}
-                Thread.objects.filter(pk=thread_id).update(**values, updated_at=self.now)
+            thread.updated_at = self.now
+            if thread_id in self._new_threads:
+                prepared.insert(thread)
+            else:
+                prepared.update(thread, fields | {"updated_at"})
             self.notices.append(notices.of_thread(thread))
         if self._events or self.notices:
             batches = [self.notices[at : at + NOTICES_AT_ONCE] for at in range(0, len(self.notices), NOTICES_AT_ONCE)]
-            with connection.cursor() as cursor:
-                arguments = [orjson.dumps(self._events).decode(), notices.CHANNEL, orjson.dumps(batches).decode()]
-                cursor.execute(APPEND_AND_NOTIFY, arguments)
+            arguments = [orjson.dumps(self._events).decode(), notices.CHANNEL, orjson.dumps(batches).decode()]
+            prepared.execute(APPEND_AND_NOTIFY, arguments)
 
     def log_events(self) -> None:
         for event in self._events if log.isEnabledFor(logging.INFO) else ():

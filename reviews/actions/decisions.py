@@ -3,17 +3,17 @@
 from typing import Any
 from uuid import UUID
 
-from reviews import jsondata
+from reviews import jsondata, prepared
 from reviews.actions import quorum
 from reviews.actions.actor import Actor
 from reviews.actions.change import Change, changing
 from reviews.actions.refusals import auditing_refusal
 from reviews.actions.stopping import stop
 from reviews.audit.vocabulary import EventType
-from reviews.errors import AlreadyDecided, Claimed, Forbidden, Invalid, NotFound, ReviewChanged
+from reviews.errors import AlreadyDecided, Claimed, Forbidden, Invalid, ReviewChanged
 from reviews.formats import STOP, Vote
 from reviews.jsondata import ABSENT
-from reviews.models import Decision, Review, ReviewStatus, ThreadStatus, Verdict
+from reviews.models import Decision, Review, ReviewStatus, ThreadStatus, Verdict, load_review
 
 PAST_TENSE = {"approve": "approved", "reject": "rejected", "answer": "answered"}
 
@@ -59,7 +59,7 @@ def decide_by_rule(change: Change, review: Review, verdict: str, actor: Actor, c
 
 def _store(change: Change, review: Review, decision: Decision, agreeing: list[Decision], actor: Actor) -> None:
     decision.review, decision.at = review, change.now
-    decision.save(force_insert=True)
+    prepared.insert(decision)
     review.approvals_given = 0 if decision.verdict == Verdict.REJECT else len(agreeing)
     review.claimed_by = review.claimed_until = None
     vote = {name: getattr(decision, name) for name in ("verdict", "value", "comment", "ignore")}
@@ -89,7 +89,7 @@ def _close(change: Change, review: Review, reply: Any, ignore: list[str], actor:
         if ignore or volatile:
             review.reply["allow"] = {"ignore": ignore, "volatile": volatile}
             review.reply["digest"] = review.pause.digest(ignore, volatile)
-    review.save(update_fields=["status", "closed_at", "reply", "approvals_given", "claimed_by", "claimed_until"])
+    prepared.update(review, ["status", "closed_at", "reply", "approvals_given", "claimed_by", "claimed_until"])
     change.announce("closed", review)
     if reply is STOP:
         stop(change, thread, ThreadStatus.REJECTED, actor)
@@ -101,13 +101,10 @@ def _close(change: Change, review: Review, reply: Any, ignore: list[str], actor:
 
 def lock_open_review(change: Change, review_id: UUID, actor: Actor) -> Review:
     """The review, if this actor may decide it and nobody has. It is read under its thread's lock, so that holds."""
-    change.lock_where("id IN (SELECT unnest(ARRAY[root_id, thread_id]) FROM reviews_review WHERE id = %s)", review_id)
-    try:
-        review: Review = (Review.objects.visible_to(actor.user) if actor.user else Review.objects.all()).get(
-            pk=review_id
-        )
-    except Review.DoesNotExist:
-        raise NotFound("There is no such review.") from None
+    change.lock_where(
+        "id = ANY((SELECT ARRAY[root_id, thread_id] FROM reviews_review WHERE id = %s)::uuid[])", review_id
+    )
+    review = load_review(review_id, actor.user)
     review.thread = change.lock(review.thread_id)
     if not actor.can_decide:
         if actor.user and actor.user.can_decide:

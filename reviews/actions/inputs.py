@@ -9,17 +9,19 @@ from pydantic_core import SchemaValidator, ValidationError
 from reviews.errors import Invalid
 from reviews.jsondata import dotted
 from reviews.models import Pipeline
+from reviews.prepared import Given, Query
 
 RESERVED = ("thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map", "resume_data")
 
+_pipeline = Query(lambda: Pipeline.objects.only("error", "accepts", "nodes").filter(name=Given()).order_by())
+
 
 def runnable_pipeline(name: str) -> Pipeline:
-    try:
-        pipeline = Pipeline.objects.only("error", "accepts", "nodes").get(name=name)
-    except Pipeline.DoesNotExist:
+    pipeline = next(iter(_pipeline(name)), None)
+    if pipeline is None:
         known = ", ".join(Pipeline.objects.filter(error="").values_list("name", flat=True))
         hint = f"The pipelines are: {known}." if known else "No worker has loaded one from a langgraph.json yet."
-        raise Invalid(f"There is no pipeline named {name!r}. {hint}", field="pipeline") from None
+        raise Invalid(f"There is no pipeline named {name!r}. {hint}", field="pipeline")
     if pipeline.error:
         raise Invalid(f"{name!r} cannot run. {pipeline.error}", field="pipeline")
     return pipeline

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from reviews import policy
+from reviews import policy, prepared
 from reviews.actions.actor import WORKER, Actor
 from reviews.actions.change import Change
 from reviews.actions.decisions import decide_by_rule
@@ -20,7 +20,7 @@ def open_reviews(change: Change, thread: Thread, reviews: list[Review], input: A
         review.thread, review.created_at = thread, change.now
         if change.policy_version:
             _judge(review, change.policy_version, input)
-        review.save(force_insert=True)
+        prepared.insert(review)
         shown = {name: getattr(review, name) for name in SHOWN} | review.rule_reference
         terms = {"approvals": review.approvals_needed, "auto": review.terms.auto, "doubts": review.terms.doubts}
         change.record(EventType.REVIEW_OPENED, review, WORKER, **shown, **terms, replaces=review.replaces_id)

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db import connection
 
+from reviews import prepared
 from reviews.actions.actor import WORKER
 from reviews.actions.change import ADVANCE, Change, changing
 from reviews.actions.opening import open_reviews
@@ -38,23 +39,30 @@ class Report:
 
 def begin(thread_id: UUID, job: int) -> tuple[Thread, list[Review]] | None:
     """The thread and the reviews that its graph may come to, unless it is held or has passed to another job."""
-    taken = Thread.objects.raw(
+    # No wait for the disk: if a crash undoes this, it undoes the run's first checkpoint too.
+    taken = prepared.select(
+        Thread,
         """UPDATE reviews_thread SET status = 'running', attempts = attempts + 1, more_work = false
            WHERE id = %s AND job = %s AND status = 'queued' AND pipeline NOT IN (SELECT pipeline FROM reviews_hold)
            RETURNING id, pipeline, input, private, breakpoints, resume_data, turn, job, attempts, chain_length,
-                     requester_id, requested_by, parent_id, ancestors, route, seed""",
+                     requester_id, requested_by, parent_id, ancestors, route, seed,
+                     set_config('synchronous_commit', 'off', true)""",
         [thread_id, job],
     )
     for thread in taken:
-        standing = Review.objects.raw(
-            """SELECT id, thread_id, status, queue, node, format, digest, slot, position, reply, stored_terms
+        standing = (
+            []
+            if is_new(thread)
+            else prepared.select(
+                Review,
+                """SELECT id, thread_id, status, queue, node, format, digest, slot, position, reply, stored_terms
                FROM reviews_review WHERE thread_id = %s AND binding""",
-            [thread_id],
+                [thread_id],
+            )
         )
-        reviews = [] if is_new(thread) else list(standing)
-        for review in reviews:
+        for review in standing:
             review.rules = rules_of(review.terms.policy_version)  # The engine cannot query when it needs them.
-        return thread, reviews
+        return thread, standing
     return None
 
 
@@ -102,13 +110,12 @@ def _apply(change: Change, news: Report, ours: bool) -> None:
         change.announce("updated", review)
     released = news.released if ours else set()
     if taken or released:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                """UPDATE reviews_review SET binding = binding AND id <> ALL(%(released)s::uuid[]),
-                       status = CASE WHEN id = ANY(%(taken)s::uuid[]) THEN 'applied' ELSE status END
-                   WHERE id = ANY(%(taken)s::uuid[] || %(released)s::uuid[])""",
-                {"taken": [each.pk for each in taken], "released": [each.pk for each in released]},
-            )
+        prepared.execute(
+            """UPDATE reviews_review SET binding = binding AND id <> ALL(%(released)s::uuid[]),
+                   status = CASE WHEN id = ANY(%(taken)s::uuid[]) THEN 'applied' ELSE status END
+               WHERE id = ANY(%(taken)s::uuid[] || %(released)s::uuid[])""",
+            {"taken": [each.pk for each in taken], "released": [each.pk for each in released]},
+        )
 
 
 def _settle(change: Change, thread: Thread, outcome: dict[str, Any]) -> None:

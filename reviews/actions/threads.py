@@ -13,8 +13,11 @@ from reviews.actions.stopping import stop, withdraw
 from reviews.audit.vocabulary import EventType
 from reviews.errors import Forbidden, Invalid, KeyTaken, NotFound, ThreadBusy
 from reviews.models import FINISHED, Review, ReviewStatus, Thread, ThreadStatus
+from reviews.prepared import Given, Query
 
 NO_ERROR = {"error": None, "error_node": "", "traceback": "", "attempts": 0}
+
+_started_with = Query(lambda: Thread.objects.light().filter(idempotency_key=Given()))
 
 
 def start(
@@ -72,7 +75,7 @@ def launch(change: Change, thread: Thread, actor: Actor, **details: Any) -> None
 
 
 def _repeated(thread: Thread) -> Thread | None:
-    earlier = Thread.objects.filter(idempotency_key=thread.idempotency_key).first() if thread.idempotency_key else None
+    earlier = next(iter(_started_with(thread.idempotency_key)), None)
     if earlier and earlier.request_digest != thread.request_digest:
         raise Invalid("This key was already used with a different body.", field="Idempotency-Key")
     return earlier

@@ -6,10 +6,17 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import F
 
 from reviews.models import FINISHED, Decision, Event, Priority, Review, Thread, User
+from reviews.prepared import AnyOf, Given, Query
 
 Document = dict[str, Any]
+
+_open_under = Query(
+    lambda user: Review.objects.visible_to(user).open().filter(AnyOf(F("root"), Given())).order_by("pk")
+)
+_decisions_of = Query(lambda: Decision.objects.filter(AnyOf(F("review"), Given())))
 
 
 def threads(rows: Sequence[Thread], user: User) -> list[Document]:
@@ -19,7 +26,7 @@ def threads(rows: Sequence[Thread], user: User) -> list[Document]:
             branches[parent].append(branch)
     waiting: dict[UUID, list[Document]] = defaultdict(list)
     if roots := {row.root_id for row in rows if row.status not in FINISHED}:
-        found = list(Review.objects.visible_to(user).open().filter(root__in=roots).order_by("pk"))
+        found = _open_under(list(roots), user)
         of_branches = [review.thread_id for review in found if review.thread_id != review.root_id]
         ancestors = (
             dict(Thread.objects.filter(pk__in=of_branches).values_list("pk", "ancestors")) if of_branches else {}
@@ -51,7 +58,7 @@ def threads(rows: Sequence[Thread], user: User) -> list[Document]:
 def reviews(rows: Sequence[Review]) -> list[Document]:
     decisions: dict[UUID, list[Decision]] = defaultdict(list)
     if voted := [row.pk for row in rows if not row.is_open or row.stored_terms]:
-        for decision in Decision.objects.filter(review__in=voted):
+        for decision in _decisions_of(voted):
             decisions[decision.review_id].append(decision)
     return [_review(row, decisions[row.pk]) for row in rows]
 

@@ -9,6 +9,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from ninja import Body, Header, Query, Router
 
+from reviews import prepared
 from reviews.actions import decisions, threads
 from reviews.actions.actor import Actor
 from reviews.api import documents, schemas
@@ -17,7 +18,8 @@ from reviews.client import types
 from reviews.database import OUTAGES, in_database
 from reviews.errors import NotFound
 from reviews.live.layer import layer
-from reviews.models import ACTIVE, Event, Review, Thread, User
+from reviews.models import ACTIVE, Event, Review, Thread, User, load_review
+from reviews.prepared import Given
 
 Row = TypeVar("Row", bound=Model)
 
@@ -35,6 +37,12 @@ IdempotencyKey = Annotated[
 PROBLEMS = frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503})
 
 router = Router(by_alias=True)
+
+_visible_thread = prepared.Query(
+    lambda user: Thread.objects.visible_to(user).only("status", "chain_length").filter(pk=Given())
+)
+_shown_thread = prepared.Query(lambda: Thread.objects.shown().filter(pk=Given()))
+_status_of = prepared.Query(lambda: Review.objects.defer(None).only("status").filter(pk=Given()))
 
 
 class Call(HttpRequest):
@@ -75,8 +83,9 @@ async def list_threads(request: Call, filters: Query[schemas.ThreadFilters]) -> 
 @router.get("/threads/{id}", response=replies(types.Thread), tags=["Threads"])
 async def get_thread(request: Call, id: UUID, prefer: Prefer = "") -> HttpResponse:
     """One thread, with its open reviews and those of its branches."""
-    thread = await in_database(lambda: _one(Thread.objects.visible_to(_user(request)).light(), id))
-    return reply(await _once_rested(request, thread, prefer, _thread))
+    for thread in await in_database(_visible_thread, id, _user(request)):
+        return reply(await _once_rested(request, thread, prefer, _thread))
+    raise NotFound("There is no such thread.")
 
 
 @router.post("/threads/{id}/input", response=replies(types.Thread), tags=["Threads"])
@@ -119,7 +128,7 @@ async def list_reviews(request: Call, filters: Query[schemas.ReviewFilters]) -> 
 @router.get("/reviews/{id}", response=replies(types.Review), tags=["Reviews"])
 async def get_review(request: Call, id: UUID) -> HttpResponse:
     """One review: what is asked, the digest that a decision must name, and the decisions so far."""
-    return reply(await in_database(lambda: documents.reviews([_one(Review.objects.visible_to(_user(request)), id)])[0]))
+    return reply(await in_database(lambda: documents.reviews([load_review(id, _user(request))])[0]))
 
 
 @router.post("/reviews/{id}/decisions", response=replies(schemas.Decided, 201), tags=["Reviews"])
@@ -129,7 +138,7 @@ async def decide_review(request: Call, id: UUID, body: schemas.Decide, prefer: P
     review = await in_database(decisions.decide, id, **sent, actor=request.auth)
 
     def read(thread: Thread, user: User) -> Document:
-        review.refresh_from_db(fields=["status"])
+        review.status = _status_of(review.pk)[0].status
         return {"review": documents.reviews([review])[0], "thread": _thread(thread, user)}
 
     return reply(await _once_rested(request, review.thread, prefer, read), 201)
@@ -157,7 +166,7 @@ async def _once_rested(
     deadline = time.monotonic() + (min(int(asked[1]), MAX_WAIT) if asked else 0)
 
     def read(final: bool) -> tuple[Thread, Document | None]:
-        fresh = _one(Thread.objects.shown(), thread.pk)
+        (fresh,) = _shown_thread(thread.pk)
         return fresh, describe(fresh, _user(request)) if final or fresh.status not in ACTIVE else None
 
     while True:
@@ -181,12 +190,6 @@ def _user(request: Call) -> User:
 
 def _thread(thread: Thread, user: User) -> Document:
     return documents.threads([thread], user)[0]
-
-
-def _one(rows: QuerySet[Row], id: UUID) -> Row:
-    for row in rows.filter(pk=id):
-        return row
-    raise NotFound(f"There is no such {rows.model._meta.verbose_name}.")
 
 
 def _narrow(rows: Any, filters: schemas.Filters, **columns: str | None) -> Any:

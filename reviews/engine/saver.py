@@ -13,6 +13,7 @@ from langgraph.pregel._task_status import CONTROL_WRITES
 
 from reviews.engine.run import Halt, Run
 from reviews.engine.session import Rows, Session, packed
+from reviews.steps import INTERRUPT
 
 MEMO = "__hitl_memo__"
 TURN = "hitl_turn"
@@ -70,6 +71,10 @@ class Saver(AsyncPostgresSaver):
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
+        # The review is the record of a question, and nothing reads it from here.
+        writes = [write for write in writes if write[0] != INTERRUPT]
+        if not writes:
+            return
         place = (config["configurable"][key] for key in ("thread_id", "checkpoint_ns", "checkpoint_id"))
         await self._store({"writes": self._write_rows(*place, task_id, task_path, writes)})
         if any(channel not in CONTROL_WRITES for channel, _ in writes):

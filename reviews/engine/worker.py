@@ -30,6 +30,7 @@ from reviews.engine import hooks, loading
 from reviews.engine.advance import Engine
 from reviews.engine.chores import CHORES
 from reviews.engine.describe import describe
+from reviews.engine.job_pool import JobPool
 from reviews.engine.project import Project
 from reviews.engine.selfcheck import selfcheck
 from reviews.engine.serde import Serializer
@@ -120,16 +121,10 @@ class Worker:
 
     async def _shift(self, params: dict[str, Any], store: Store) -> None:
         """Work under one session and one worker id, until the session is lost or it is time to stop."""
-        connector = procrastinate.PsycopgConnector(
-            kwargs=params,
-            configure=lambda connection: connection.set_autocommit(True),
-            min_size=1,
-            max_size=4,
-            timeout=3,
-        )
         async with (
             await psycopg.AsyncConnection.connect(**params, autocommit=True, row_factory=dict_row) as connection,
-            procrastinate.App(connector=connector).open_async() as app,
+            JobPool(params) as pool,
+            procrastinate.App(connector=procrastinate.PsycopgConnector()).open_async(pool) as app,
         ):
             session = Session(connection)
             engine = Engine(self.sources, session, store, Serializer(self.project.import_roots), self.control)

@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import reviews.models.fields
 from django.db import migrations, models
+
+import reviews.models.fields
 
 
 class Migration(migrations.Migration):

@@ -3,7 +3,7 @@ from reviews.models.events import Event, EventContent, Seal, Unsealed
 from reviews.models.integrations import Delivery, DeliveryStatus, Outcome, Receipt, Scheme, Subscription, Trigger
 from reviews.models.pipelines import Pipeline
 from reviews.models.policies import Hold, Policy, rules_of
-from reviews.models.reviews import Decision, Priority, Queue, Review, ReviewStatus, Verdict
+from reviews.models.reviews import Decision, Priority, Queue, Review, ReviewStatus, Verdict, load_review
 from reviews.models.threads import ACTIVE, FINISHED, Thread, ThreadStatus
 from reviews.models.workers import Worker
 from reviews.policy import DEFAULT_QUEUE
@@ -38,5 +38,6 @@ __all__ = [
     "User",
     "Verdict",
     "Worker",
+    "load_review",
     "rules_of",
 ]

@@ -2,11 +2,14 @@ import hashlib
 from functools import cached_property
 from typing import Any
 
-from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.models import AbstractUser, Group
+from django.contrib.postgres.expressions import ArraySubquery
 from django.db import models
+from django.db.models import F, OuterRef
 
 from reviews.models.fields import new_id
 from reviews.policy import DEFAULT_QUEUE
+from reviews.prepared import Given, Query
 
 
 class Role(models.TextChoices):
@@ -46,8 +49,14 @@ class User(AbstractUser):
 
     @cached_property
     def queues(self) -> list[str]:
-        named = self.groups.filter(queues__isnull=False).values_list("queues", flat=True)
-        return [DEFAULT_QUEUE, *named]
+        # A token's look-up has brought them along.
+        named = self.named_queues if hasattr(self, "named_queues") else _named_queues(self.pk)
+        return [DEFAULT_QUEUE, *sorted(set(named))]
+
+    @property
+    def sight(self) -> tuple[Any, ...]:
+        """All that `visible_to` depends on."""
+        return (self.pk, self.role, *(self.queues if self.role == Role.REVIEWER else ()))
 
     def has_perm(self, perm: str, obj: Any = None) -> bool:
         return self.is_admin or (self.sees_everything and ".view_" in perm)
@@ -56,14 +65,29 @@ class User(AbstractUser):
         return self.sees_everything
 
 
+def _named_queues(user: Any) -> models.QuerySet[Any]:
+    return Group.objects.filter(user=user, queues__isnull=False).values_list("queues", flat=True)
+
+
+@Query
+def _bearer() -> models.QuerySet[Any]:
+    users = User.objects.filter(is_active=True, tokens__digest=Given(), tokens__revoked_at=None)
+    return users.only("username", "role", "is_active").annotate(
+        token_id=F("tokens__id"),
+        token_decides=F("tokens__can_decide"),
+        named_queues=ArraySubquery(_named_queues(OuterRef("pk"))),
+    )
+
+
 class TokenQuerySet(models.QuerySet["Token"]):
     def presented(self, authorization: str) -> "Token | None":
         """The live token that an Authorization header carries."""
         scheme, _, secret = authorization.partition(" ")
         if scheme.lower() != "bearer":
             return None
-        live = self.select_related("user").filter(revoked_at=None, user__is_active=True)
-        return next(iter(live.filter(digest=Token.digest_of(secret.strip()))), None)
+        for user in _bearer(Token.digest_of(secret.strip())):
+            return Token(id=user.token_id, user=user, can_decide=user.token_decides)
+        return None
 
 
 class Token(models.Model):

@@ -2,6 +2,7 @@ import dataclasses
 from datetime import timedelta
 from functools import cached_property
 from typing import Any, Self
+from uuid import UUID
 
 from django.contrib.auth.models import Group
 from django.contrib.postgres.indexes import GinIndex
@@ -10,11 +11,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from reviews import policy
+from reviews.errors import NotFound
 from reviews.formats import FORMATS, Format
 from reviews.models.accounts import Role, User
 from reviews.models.fields import Document, Words, new_id
 from reviews.models.threads import Thread
 from reviews.policy import DEFAULT_QUEUE
+from reviews.prepared import Given, Query
 
 
 class ReviewStatus(models.TextChoices):
@@ -177,6 +180,17 @@ class Review(models.Model):
     @property
     def is_claimed(self) -> bool:
         return self.is_open and self.claimed_until is not None and self.claimed_until > timezone.now()
+
+
+@Query
+def _review(user: User | None = None) -> models.QuerySet[Review]:
+    return (Review.objects.visible_to(user) if user else Review.objects.all()).filter(pk=Given())  # type: ignore[no-any-return]
+
+
+def load_review(id: UUID, user: User | None) -> Review:
+    for review in _review(id, user):
+        return review
+    raise NotFound("There is no such review.")
 
 
 class Decision(models.Model):

@@ -8,9 +8,22 @@ from tests.support import site
 
 site.prepare()
 
-from tests.bench import cycles  # noqa: E402
+from tests.bench import capacity, cycles, wide  # noqa: E402
 
-BENCHMARKS = {each.__name__: each for each in (cycles.cycles, cycles.pending)}
+BENCHMARKS = {
+    each.__name__: each
+    for each in (
+        cycles.cycles,
+        cycles.pending,
+        capacity.sockets,
+        capacity.slow_models,
+        capacity.backlog,
+        capacity.memory,
+        capacity.startup,
+        capacity.scale_out,
+        wide.wide,
+    )
+}
 
 
 def row(*cells):

@@ -98,8 +98,8 @@ class Bare:
 
 
 @contextlib.asynccontextmanager
-async def ours(*arguments, **env):
-    with await asyncio.to_thread(site.fresh_console, CONFIG, **env) as console:
+async def ours(*arguments, config=CONFIG):
+    with await asyncio.to_thread(site.fresh_console, config) as console:
         contestant = Ours(console.serve(*arguments))
         async with contestant.session:
             yield contestant
