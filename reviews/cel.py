@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_optional, ext_strings
 
@@ -25,24 +26,37 @@ class Expression:
         except RuntimeError as error:
             raise Invalid(f"{_plain(error)}. The variables are: {', '.join(variables)}.", field=field) from None
 
-    def value(self, **variables: Any) -> Any:
+    def value(self, given: cel.Activation) -> Any:
         """The result as JSON, or a Failure."""
         try:
-            result = self._program.eval(data=variables)
+            result = self._program.eval(given)
             plain = result.plain_value()
         except (RuntimeError, ValueError, OverflowError) as error:
             return Failure(_plain(error))
         return Failure(_plain(plain)) if result.type() == cel.Type.ERROR else jsonable(plain)
 
-    def holds(self, **variables: Any) -> bool | Failure:
-        result = self.value(**variables)
+    def holds(self, given: cel.Activation) -> bool | Failure:
+        result = self.value(given)
         return result if isinstance(result, bool | Failure) else Failure("The result is neither true nor false")
+
+
+def bind(variables: dict[str, Any]) -> cel.Activation:
+    """Values for any number of expressions. Each is converted once, when one of them first reads it."""
+    if b"\\u0000" in (text := orjson.dumps(variables)):
+        # The library cuts text off at a NUL, so "ops@example.com\0anything" would equal "ops@example.com".
+        variables = orjson.loads(text.replace(b"\\u0000", b"\\ufffd"))
+    return _environment(frozenset(variables)).Activation(variables)
+
+
+@functools.cache
+def _environment(variables: frozenset[str]) -> cel.Env:
+    extensions = [ext_optional.ExtOptional(), ext_strings.ExtStrings()]
+    return cel.NewEnv(variables=dict.fromkeys(variables, cel.Type.DYN), extensions=extensions)
 
 
 @functools.lru_cache(1024)
 def _compile(source: str, variables: tuple[str, ...]) -> cel.Expression:
-    extensions = [ext_optional.ExtOptional(), ext_strings.ExtStrings()]
-    return cel.NewEnv(variables=dict.fromkeys(variables, cel.Type.DYN), extensions=extensions).compile(source)
+    return _environment(frozenset(variables)).compile(source)
 
 
 def _plain(error: object) -> str:

@@ -22,6 +22,8 @@ from reviews.errors import Invalid, Malformed
 
 MAX_BYTES = 10 * 1024 * 1024
 MAX_DEPTH = 100
+PADDING = 256 - MAX_DEPTH
+"""orjson refuses 255 levels, so inside this many lists it refuses what may be too deep for us."""
 INT64 = range(-(2**63), 2**63)
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -46,6 +48,8 @@ def parse(text: bytes | str, field: str | None = None) -> Any:
 def check(value: Any, path: Path = ()) -> None:
     """Refuse a JSON value that PostgreSQL or a checkpoint cannot hold."""
     problem = None
+    if len(path) < 2 and (text := _as_plain_json(value, PADDING)) and b"\\u0000" not in text:
+        return
     if isinstance(value, str):
         if UNSTORABLE.search(value):
             problem = "Text may not hold a NUL character or half of a surrogate pair."
@@ -61,6 +65,22 @@ def check(value: Any, path: Path = ()) -> None:
         problem = "A whole number must fit in 64 bits. Send a larger one as text."
     if problem:
         raise Invalid(problem, field=dotted(path) or None)
+
+
+def _as_plain_json(value: Any, padding: int = 0) -> bytes | None:
+    """Its JSON, if it is a list or dict that is exactly that already. This takes a tenth of the time of a walk."""
+    if type(value) not in (dict, list):
+        return None
+    nested = value
+    for _ in range(padding):
+        nested = [nested]
+    try:
+        text = orjson.dumps(nested, option=orjson.OPT_STRICT_INTEGER | orjson.OPT_PASSTHROUGH_DATACLASS)[
+            padding : -padding or None
+        ]
+    except TypeError:
+        return None
+    return text if orjson.loads(text) == value else None
 
 
 def dotted(path: Iterable[str | int]) -> str:
@@ -85,6 +105,8 @@ def jsonable(value: Any, depth: int = 0) -> Any:
         return float(value) if math.isfinite(value) else json.dumps(value)
     if depth > 2 * MAX_DEPTH:
         raise Invalid(f"A value refers to itself, or is nested more than {2 * MAX_DEPTH} levels deep.")
+    if depth < 2 and (text := _as_plain_json(value)):
+        return orjson.loads(text)
     if isinstance(value, Mapping):
         return _object(value, depth + 1)
     if isinstance(value, list | tuple | deque):

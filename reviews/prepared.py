@@ -61,7 +61,8 @@ def update(row: Model, names: Iterable[str]) -> None:
 
 
 def _values(row: Model, fields: Sequence[Any]) -> tuple[list[str], list[Any]]:
-    connection, marks, params = connections["default"], [], []
+    connection, marks = connections["default"], []
+    params: list[Any] = []
     for field in fields:
         value = getattr(row, field.attname)
         is_sql = isinstance(value, RawSQL)
@@ -80,7 +81,7 @@ class Given(Expression):
         return "%s", [self]
 
 
-class AnyOf(Lookup):  # type: ignore[type-arg]
+class AnyOf(Lookup):
     """`AnyOf(F("id"), Given())` is `id__in` for a list of any length."""
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
@@ -98,6 +99,7 @@ class Query(Generic[Row]):
     def __call__(self, given: Any, user: Any = None) -> list[Row]:
         if (sight := user and user.sight) not in self.compiled:
             rows = self.build(user) if user else self.build()
-            self.compiled[sight] = (rows.model, *rows.query.get_compiler("default").as_sql())
+            compiled = rows.query.get_compiler("default").as_sql()
+            self.compiled[sight] = (rows.model, compiled[0], compiled[1])
         model, sql, params = self.compiled[sight]
         return select(model, sql, [given if isinstance(each, Given) else each for each in params])

@@ -1,6 +1,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from reviews.errors import Forbidden
 from reviews.models import Token, User
 
 
@@ -21,6 +22,11 @@ class Actor:
     def of_token(cls, token: Token) -> "Actor":
         user = token.user
         return cls(user.username, user, user.can_decide and token.can_decide, {"token": str(token.pk)})
+
+
+def require_admin(actor: Actor) -> None:
+    if actor.user and not actor.user.is_admin:
+        raise Forbidden("Only an admin can do that.")
 
 
 # No account name has a colon, so these cannot be impersonated.

@@ -8,10 +8,10 @@ from django.core.exceptions import ValidationError
 from django.db.models.functions import Now
 
 from reviews import jsondata
-from reviews.actions.actor import Actor
+from reviews.actions.actor import Actor, require_admin
 from reviews.actions.change import Change, changing
 from reviews.audit.vocabulary import EventType
-from reviews.errors import Forbidden, Invalid
+from reviews.errors import Invalid
 from reviews.models import Delivery, DeliveryStatus, Subscription, Trigger
 from reviews.models.integrations import new_secret
 from reviews.outbox import outbound
@@ -22,11 +22,6 @@ Endpoint = Trigger | Subscription
 FAMILIES = ["review.*", "thread.*"]
 SUBSCRIBABLE = [*FAMILIES, *(each.value for each in EventType if each.startswith(("review.", "thread.")))]
 OVERLAP = timedelta(hours=24)
-
-
-def require_admin(actor: Actor) -> None:
-    if actor.user and not actor.user.is_admin:
-        raise Forbidden("Only an admin can do that.")
 
 
 def save_trigger(trigger: Trigger, *, actor: Actor, **fields: str) -> Trigger:

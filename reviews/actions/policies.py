@@ -4,9 +4,8 @@ from django.contrib.auth.models import Group
 from django.db import connection
 
 from reviews import jsondata, policy
-from reviews.actions.actor import Actor
+from reviews.actions.actor import Actor, require_admin
 from reviews.actions.change import changing
-from reviews.actions.endpoints import require_admin
 from reviews.audit.vocabulary import EventType
 from reviews.errors import Invalid, NotFound, ReviewChanged
 from reviews.live import notices

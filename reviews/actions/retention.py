@@ -6,9 +6,8 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 
 from reviews import jsondata
-from reviews.actions.actor import Actor
+from reviews.actions.actor import Actor, require_admin
 from reviews.actions.change import Change, changing
-from reviews.actions.endpoints import require_admin
 from reviews.audit import seals
 from reviews.audit.vocabulary import EventType
 from reviews.errors import Invalid, ThreadBusy

@@ -1,11 +1,13 @@
 """A worker's report on itself."""
 
 import bisect
-import logging
+import contextlib
 import os
 import resource
 import socket
 import sys
+import time
+from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
 
@@ -23,18 +25,15 @@ class Vitals:
         self.runs = [0] * len(RUN_BUCKETS)
         self.run_seconds = 0.0
 
-    def time_runs(self) -> None:
-        """Procrastinate times each job, and tells only its log."""
-        jobs = logging.getLogger("procrastinate.worker")
-        jobs.getChild("worker").setLevel(logging.ERROR)
-        jobs.setLevel(logging.INFO)
-        jobs.addFilter(self._count)
-
-    def _count(self, record: logging.LogRecord) -> bool:
-        if (seconds := getattr(record, "duration", None)) is not None and hasattr(record, "end_timestamp"):
+    @contextlib.contextmanager
+    def timing_run(self) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            seconds = time.monotonic() - began
             self.runs[bisect.bisect_left(RUN_BUCKETS, seconds)] += 1
             self.run_seconds += seconds
-        return record.levelno >= logging.ERROR
 
     def report(self) -> None:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)

@@ -11,11 +11,11 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from reviews.audit import chain
+from reviews.database import Lock
 from reviews.errors import Invalid
 from reviews.models import Seal, Unsealed
 
 EVENTS_PER_SEAL = 1000
-LOCK = 0x48495410
 """The first key of the advisory lock that lets one process seal at a time."""
 
 # Each event waits in a table of its own, since ids and times say nothing of the order in which writers commit.
@@ -50,7 +50,7 @@ def _key(secret_key: str) -> Ed25519PrivateKey:
 def seal_some() -> int | None:
     """Make one seal, of the events that have waited longest. Returns the last one's id, or None if none waited."""
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s, 0)", [LOCK])
+        cursor.execute("SELECT pg_advisory_xact_lock(%s, 0)", [Lock.SEALING.value])
         cursor.execute(TAKE, [EVENTS_PER_SEAL])
         if not (taken := cursor.fetchall()):
             return None

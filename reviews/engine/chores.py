@@ -8,7 +8,6 @@ from reviews.audit import seals
 from reviews.outbox import courier
 
 vitals = Vitals()
-vitals.time_runs()
 
 CHORES: list[tuple[Callable[[], object], float]] = [
     (runs.recover, 1),

@@ -1,8 +1,10 @@
+from importlib.metadata import version
 from typing import Any
 
 import psycopg
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.store.postgres import PostgresStore
+from psycopg import sql
 
 # The store's own table for embeddings needs the pgvector extension, which a stock PostgreSQL lacks.
 VECTORS = """
@@ -18,6 +20,8 @@ CREATE TABLE IF NOT EXISTS store_vectors (
 
 
 def create_langgraph_tables(session: psycopg.Connection[Any]) -> None:
+    """It leaves the library's version behind, so that a command can tell that all is in place without importing it."""
     PostgresSaver(session).setup()
     PostgresStore(session).setup()
     session.execute(VECTORS)
+    session.execute(sql.SQL("COMMENT ON TABLE store_vectors IS {}").format(version("langgraph-checkpoint-postgres")))

@@ -28,7 +28,7 @@ from reviews.actions.pipelines import publish
 from reviews.database import OUTAGES, connection_params, drop_dead_connections, in_database
 from reviews.engine import hooks, loading
 from reviews.engine.advance import Engine
-from reviews.engine.chores import CHORES
+from reviews.engine.chores import CHORES, vitals
 from reviews.engine.describe import describe
 from reviews.engine.job_pool import JobPool
 from reviews.engine.project import Project
@@ -137,7 +137,7 @@ class Worker:
             async def advance(context: Any, thread: str, attempts: int) -> None:
                 async with self.suspects if attempts >= SUSPECT_AFTER else contextlib.nullcontext():
                     # Left alone, the thread is found without a job, and queued again.
-                    with contextlib.suppress(*OUTAGES):
+                    with contextlib.suppress(*OUTAGES), vitals.timing_run():
                         await engine.advance(UUID(thread), context.job.id)
 
             app.job_manager.register_worker = registered  # type: ignore[method-assign]

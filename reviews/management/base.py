@@ -1,3 +1,4 @@
+from importlib.metadata import version
 from typing import Any
 
 import psycopg
@@ -26,14 +27,16 @@ class ConsoleCommand(BaseCommand):
         return super().execute(*args, **options)
 
 
-def require_schema() -> None:
+def require_schema(*, upgrade: bool = False) -> None:
     """Set up a new database. Upgrading one is the operator's decision, since older processes may still use it."""
     # Directly, since the pool would report a time-out in place of the reason.
     with psycopg.connect(**connection_params()) as session:
-        is_new = session.execute("SELECT to_regclass('store_vectors')").fetchone() == (None,)
-    if is_new:
-        call_command("migrate", verbosity=0)
+        ((made_for,),) = session.execute("SELECT obj_description(to_regclass('store_vectors'), 'pg_class')")
     executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        raise CommandError("The database is from an older release. Run `hitl migrate` first.")
+    if made_for != version("langgraph-checkpoint-postgres") or executor.migration_plan(
+        executor.loader.graph.leaf_nodes()
+    ):
+        if made_for and not upgrade:
+            raise CommandError("The database is from another release. Run `hitl migrate` first.")
+        call_command("migrate", verbosity=0)
     connection.close()

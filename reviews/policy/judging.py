@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import orjson
-
-from reviews.cel import Failure
+from reviews.cel import Failure, bind
 from reviews.formats import Format, Vote
 from reviews.policy.parsing import DEFAULT_QUEUE, PRIORITIES, Rule, Rules
 
@@ -44,12 +42,10 @@ def judge(rules: Rules, pause: Format, *, pipeline: str, input: Any, vote: Vote 
 
 
 def _first_match(rules: Rules, variables: dict[str, Any]) -> Terms:
-    if rules.rules and b"\\u0000" in (text := orjson.dumps(variables)):
-        # The CEL library cuts text off at a NUL, so "ops@example.com\0anything" would equal "ops@example.com".
-        variables = orjson.loads(text.replace(b"\\u0000", b"\\ufffd"))
+    given = bind(variables)
     found, doubtful, doubts = Terms(matched=[None]), [], []
     for rule in rules.rules:
-        holds = rule.condition.holds(**variables)
+        holds = rule.condition.holds(given)
         if isinstance(holds, Failure):
             doubtful.append(_terms_of(rule))
             doubts.append(f"The rule “{rule.name}” could not be evaluated: {holds.reason}.")

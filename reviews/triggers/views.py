@@ -6,7 +6,7 @@ from django.views.decorators.csrf import csrf_exempt
 from reviews import jsondata
 from reviews.actions import receipts, threads
 from reviews.actions.actor import Actor
-from reviews.cel import Failure
+from reviews.cel import Failure, bind
 from reviews.database import in_database
 from reviews.errors import Forbidden, Invalid, NotFound, Refusal
 from reviews.models import Outcome, Receipt, Trigger
@@ -83,7 +83,7 @@ def _judge(trigger: Trigger, message: Message) -> dict[str, Any]:
 def _evaluate(trigger: Trigger, field: str, variables: dict[str, Any], default: Any) -> Any:
     if (expression := trigger.expression(field)) is None:
         return default
-    result = expression.holds(**variables) if field == "when" else expression.value(**variables)
+    result = (expression.holds if field == "when" else expression.value)(bind(variables))
     if isinstance(result, Failure):
         raise Invalid(f"The trigger's expression cannot be evaluated on this delivery. {result.reason}.", field=field)
     jsondata.check(result, (field,))

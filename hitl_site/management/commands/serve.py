@@ -4,12 +4,12 @@ from typing import Any
 
 import httpx
 from django.conf import settings
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from hitl_site import listening
 from hitl_site.supervisor import Supervisor
 from reviews.engine.project import read_project
-from reviews.management.base import ConsoleCommand
+from reviews.management.base import ConsoleCommand, require_schema
 from reviews.models import Pipeline, User
 
 
@@ -28,7 +28,7 @@ class Command(ConsoleCommand):
         # Held here, so that requests wait, and are not refused, while the web process restarts.
         listener = listening.listen(host, port)
         url = (os.environ.get("HITL_URL") or listening.address(listener)).rstrip("/")
-        call_command("migrate", verbosity=0)
+        require_schema(upgrade=True)
         commands = [["web", "--fd", str(listener.fileno())], *[["worker"]] * workers]
         with Supervisor(commands, {"HITL_URL": url}, {"web": [listener.fileno()]}) as supervisor:
             announced = False
