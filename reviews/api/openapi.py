@@ -14,7 +14,15 @@ REVIEW = {
     "title": "Refund 120 EUR?",
     "payload": {"type": "approval", "title": "Refund 120 EUR?", "data": INPUT, "description": "", "show": {}},
     **{"schema": None, "digest": DIGEST, "verdicts": ["approve", "reject", "answer"], "status": "open"},
-    **{"queue": "default", "priority": "normal", "due_at": None, "approvals": {"needed": 1, "given": 0}},
+    **{
+        "queue": "default",
+        "priority": "normal",
+        "due_at": None,
+        "expires_at": None,
+        "rule": None,
+        "doubts": [],
+        "approvals": {"needed": 1, "given": 0},
+    },
     **{"decisions": [], "replaces": None, "note": "", "repeats": [], "created_at": AT},
     "url": f"https://console.example.com/reviews/{REVIEW_ID}/",
 }

@@ -7,7 +7,7 @@ from typing import Any
 
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.pregel import Pregel
-from pydantic import BaseModel, TypeAdapter, create_model
+from pydantic import BaseModel, Field, TypeAdapter, create_model
 
 from reviews.engine.accepts import accepts
 from reviews.engine.loading import Source
@@ -66,10 +66,11 @@ def _input_schema(graph: Graph) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, hint in typing.get_type_hints(schema).items():
         if name in graph.builder.channels and not name.startswith("_"):
-            fields[name] = (Any, None)
+            field = Field(None, alias=name)  # As an attribute, a key such as `schema` would clash with Pydantic's own.
+            fields[f"field_{name}"] = (Any, field)
             with contextlib.suppress(Exception):
                 TypeAdapter(hint).json_schema()
-                fields[name] = (hint, None)
+                fields[f"field_{name}"] = (hint, field)
     described: dict[str, Any] = create_model("Input", **fields).model_json_schema()
     for field in described["properties"].values():
         del field["default"]

@@ -8,6 +8,11 @@ class Breakpoint(Format):
     """`interrupt_before` or `interrupt_after`. The payload is the graph's state."""
 
     @property
+    def reducers(self) -> list[str]:
+        """The keys whose update goes through a reducer, and so may not simply replace their value."""
+        return (self.declared or {}).get("reducers", [])
+
+    @property
     def title(self) -> str:
         return f"Paused {self.kind} {self.node}"
 

@@ -9,10 +9,11 @@ import django.db.models.functions.datetime
 import django.utils.timezone
 import pgtrigger.compiler
 import pgtrigger.migrations
-import reviews.models.fields
-import reviews.models.integrations
 from django.conf import settings
 from django.db import migrations, models
+
+import reviews.models.fields
+import reviews.models.integrations
 
 
 class Migration(migrations.Migration):

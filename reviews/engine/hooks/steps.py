@@ -13,7 +13,7 @@ from typing import Any
 
 from langgraph._internal._config import patch_configurable
 from langgraph._internal._constants import ERROR, INPUT, TASKS
-from langgraph.channels import UntrackedValue
+from langgraph.channels import LastValue, UntrackedValue
 from langgraph.errors import GraphInterrupt
 from langgraph.pregel._algo import PregelTaskWrites, apply_writes
 from langgraph.pregel._io import read_channels
@@ -94,7 +94,7 @@ class Watch:
         before, after = self._breakpoints("before"), self.loop.checkpoint_metadata.get(PAUSES_AFTER)
         if before or after:
             # Both at once make one pause, named for the node that has yet to run.
-            pause = (Before if before else After)(state_of(self.loop), None, ", ".join(before or after))
+            pause = (Before if before else After)(state_of(self.loop), _reducers(self.loop), ", ".join(before or after))
             step.run.open(pause, step.slot, 0)
             raise GraphInterrupt()
         return goes_on
@@ -109,7 +109,7 @@ class Watch:
                 self._edit(reply["update"], review)
                 goes_on = real_tick(loop)  # It builds each node's input, and so checks a typed state.
             except Exception as error:
-                pause = FORMATS[review.format](state, None, review.node)
+                pause = FORMATS[review.format](state, _reducers(loop), review.node)
                 run.open(pause, step.slot, 0, note=f"The graph refused the edit. {type(error).__name__}: {error}")
                 if loop is run.root_loop:
                     run.state_before_edit = state
@@ -184,6 +184,10 @@ def _state_keys(loop: Any) -> frozenset[str]:
     """An untracked channel is one that its author chose not to store, so it is not shown either."""
     keys = [loop.stream_keys] if isinstance(loop.stream_keys, str) else loop.stream_keys
     return frozenset(key for key in keys if not isinstance(loop.specs[key], UntrackedValue))
+
+
+def _reducers(loop: Any) -> dict[str, list[str]]:
+    return {"reducers": sorted(key for key in _state_keys(loop) if not isinstance(loop.specs[key], LastValue))}
 
 
 def state_of(loop: Any) -> Any:
