@@ -2,14 +2,26 @@
 
 import os
 import sys
+from importlib.metadata import version
 
+import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from hitl_site.folders import data_dir
 from reviews import demo
 from reviews.database import OUTAGES
 from reviews.errors import Refusal
+
+FIRST = ("demo", "init", "doctor", "serve", "adduser", "token", "trigger")
+
+
+def _help() -> str:
+    django.setup()
+    ours = {name: app for name, app in sorted(get_commands().items()) if app in ("hitl_site", "reviews")}
+    lines = [f"  {name:14}{load_command_class(ours[name], name).help}" for name in dict.fromkeys([*FIRST, *ours])]
+    ending = "`hitl COMMAND --help` says more. Django's own commands work too: `hitl help --commands` lists them."
+    return "\n".join(["Usage: hitl COMMAND", "", *lines, "", ending])
 
 
 def main() -> None:
@@ -21,7 +33,12 @@ def main() -> None:
     try:
         import hitl_site.settings  # noqa: F401  Django would hide a bad setting behind "Unknown command".
 
-        execute_from_command_line(["hitl", *sys.argv[1:]])
+        if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+            print(_help())
+        elif sys.argv[1:] == ["--version"]:
+            print(version("hitl-console"))
+        else:
+            execute_from_command_line(["hitl", *sys.argv[1:]])
     except (Refusal, ImproperlyConfigured, PermissionError) as error:
         sys.exit(f"hitl: {error}")
     except OUTAGES as error:

@@ -11,12 +11,17 @@ from pydantic import BaseModel, Field, TypeAdapter, create_model
 
 from reviews.engine.accepts import accepts
 from reviews.engine.loading import Source
+from reviews.engine.project import Project
 from reviews.jsondata import jsonable, storable
 from reviews.models import Pipeline
 from reviews.steps.branches import Branches, Graph
 
 
-async def describe(name: str, source: Source, description: str) -> Pipeline:
+async def describe_all(project: Project, sources: dict[str, Source]) -> list[Pipeline]:
+    return [await _describe(name, source, project.graphs[name].description or "") for name, source in sources.items()]
+
+
+async def _describe(name: str, source: Source, description: str) -> Pipeline:
     pipeline = Pipeline(name=name, source=source.path, description=description)
     try:
         async with source.build({"configurable": {}}) as graph:

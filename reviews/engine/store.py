@@ -5,6 +5,7 @@ from langgraph.store.postgres.aio import AsyncPostgresStore
 
 from reviews.engine.loading import resolve
 from reviews.engine.project import Project
+from reviews.errors import Invalid
 
 
 class Store(AsyncPostgresStore):
@@ -23,5 +24,8 @@ def index_config(project: Project) -> Any:
     embed = project.index["embed"]
     place = embed.rpartition(":")[0]
     is_code = "." in place or any((root / f"{place}.py").exists() for root in project.import_roots)
-    embeddings = ensure_embeddings(resolve(embed, project) if is_code else embed)
+    try:
+        embeddings = ensure_embeddings(resolve(embed, project) if is_code else embed)
+    except Exception as error:
+        raise Invalid(f"store.index.embed failed to load. {type(error).__name__}: {error}") from error
     return {"dims": project.index["dims"], "fields": project.index["fields"], "embed": embeddings}

@@ -29,14 +29,13 @@ from reviews.database import OUTAGES, connection_params, drop_dead_connections, 
 from reviews.engine import hooks, loading
 from reviews.engine.advance import Engine
 from reviews.engine.chores import CHORES, vitals
-from reviews.engine.describe import describe
+from reviews.engine.describe import describe_all
 from reviews.engine.job_pool import JobPool
 from reviews.engine.project import Project
 from reviews.engine.selfcheck import selfcheck
 from reviews.engine.serde import Serializer
 from reviews.engine.session import Session
 from reviews.engine.store import Store, index_config
-from reviews.errors import Invalid
 
 log = logging.getLogger(__name__)
 
@@ -72,10 +71,7 @@ class Worker:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.sources = loading.load(project)
-        try:
-            self.index = index_config(project)
-        except Exception as error:
-            raise Invalid(f"store.index.embed failed to load. {type(error).__name__}: {error}") from error
+        self.index = index_config(project)
         self.control = RunControl()
         self.suspects = asyncio.Lock()
         self.jobs: JobRunner | None = None
@@ -86,10 +82,7 @@ class Worker:
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, self.drain)
         await selfcheck()
-        pipelines = [
-            await describe(name, source, self.project.graphs[name].description or "")
-            for name, source in self.sources.items()
-        ]
+        pipelines = await describe_all(self.project, self.sources)
         for pipeline in pipelines:
             if pipeline.error:
                 log.error("Pipeline %s: %s", pipeline.name, pipeline.error)

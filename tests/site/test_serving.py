@@ -162,3 +162,18 @@ def test_the_readmes_graph_reaches_its_first_approval_from_a_wheel(private, tmp_
     private.stop()
     private.serve()
     assert me.decide(paused)["state"] == {"amount": 120, "paid": True}
+
+
+def test_init_writes_the_readmes_project_and_doctor_says_what_is_wrong_with_one(fresh_console, tmp_path):
+    console = fresh_console(tmp_path / "langgraph.json")
+    assert [console.run("init", tmp_path).returncode for _ in range(2)] == [0, 1]
+    assert all(
+        (tmp_path / name).read_text() in (ROOT / "README.md").read_text() for name in ("graph.py", "langgraph.json")
+    )
+    console.run("trigger", "add", "refunds", "--pipeline", "refund")
+    assert console.run("doctor").returncode == 0
+    (tmp_path / "graph.py").write_text("import not_installed")
+    ill = console.run("doctor", HITL_SECRET_KEY="another")
+    assert (ill.returncode, ill.stdout.count("FAULT"), ill.stderr) == (1, 2, "")
+    assert all(words in ill.stdout for words in ("HITL_SECRET_KEY", "./graph.py:graph", "pip install"))
+    assert console.run("--help").stdout.split()[3] == "demo"
