@@ -23,7 +23,7 @@ class Internal(Refusal):
 
 def problem(error: Exception) -> HttpResponse:
     if isinstance(error, OUTAGES):
-        error = Unavailable("The database cannot be reached. Try again shortly: repeating a request is safe.")
+        error = Unavailable("The database cannot be reached. Try again shortly.")
     elif not isinstance(error, Refusal):
         log.error("A request failed", exc_info=error)
         error = Internal("The console failed. Its log has the details.")

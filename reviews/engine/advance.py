@@ -57,21 +57,22 @@ class Engine:
             saver = Saver(self.session, run)
             calling = asyncio.create_task(self._call(run, saver))
             calling.add_done_callback(lambda _: hurried.set())
+            outcome = None
             try:
-                await self._report_progress(run, saver, calling, hurried)
+                if await self._report_progress(run, saver, calling, hurried):
+                    outcome = calling.result()
             finally:
-                if not calling.done():
+                if outcome is None:
                     await self._abandon(run, saver, calling)
                 run.is_over = True
-            if calling.cancelled():
-                return
-            outcome = calling.result()
         # The job is the fence from here on, so the lock is free by the time that anyone can answer.
-        await self._report(run, outcome)
+        if outcome:
+            await self._report(run, outcome)
 
     async def _report_progress(
         self, run: Run, saver: Saver, calling: asyncio.Task[Any], hurried: asyncio.Event
-    ) -> None:
+    ) -> bool:
+        """Until the call ends. False if the thread stopped being this job's first."""
         is_first = True
         while not calling.done():
             with contextlib.suppress(TimeoutError):
@@ -83,21 +84,31 @@ class Engine:
             if not calling.done() and (is_first or run.news != runs.Report()):
                 is_first = False
                 if not await self._report(run, None, saver):
-                    return
+                    return False
+        return True
 
     async def _abandon(self, run: Run, saver: Saver, calling: asyncio.Task[Any]) -> None:
         """The thread was stopped, or the worker must go. What the graph did until now still goes on the record."""
         calling.cancel()
-        await asyncio.wait([calling])
-        with contextlib.suppress(*OUTAGES):
-            await self._report(run, None, saver)
+        await asyncio.gather(calling, return_exceptions=True)
+        if not run.is_over:
+            with contextlib.suppress(*OUTAGES):
+                await self._report(run, None, saver)
 
     async def _report(self, run: Run, outcome: dict[str, Any] | None, saver: Saver | None = None) -> bool:
         news = run.take_news()
         news.input, news.outcome = run.thread.input, outcome
-        if saver:
-            await saver.flush()  # A review must never name a checkpoint that a crash could still undo.
-        return await in_database(runs.report, run.thread.pk, run.thread.job, news)
+
+        async def deliver() -> bool:
+            if saver:
+                await saver.flush()  # A review must never name a checkpoint that a crash could still undo.
+            return await in_database(runs.report, run.thread.pk, run.thread.job, news)
+
+        try:
+            return await asyncio.shield(deliver())  # The news is taken, so a cancel must not lose it.
+        except Exception:
+            run.is_over = True  # Later news would build on what was lost. The next run works it out again.
+            raise
 
     async def _call(self, run: Run, saver: Saver) -> dict[str, Any]:
         try:

@@ -8,7 +8,7 @@ from tests.support import site
 
 site.prepare()
 
-from tests.bench import capacity, cycles, wide  # noqa: E402
+from tests.bench import capacity, cycles, scale, wide  # noqa: E402
 
 BENCHMARKS = {
     each.__name__: each
@@ -22,6 +22,8 @@ BENCHMARKS = {
         capacity.startup,
         capacity.scale_out,
         wide.wide,
+        scale.scale,
+        scale.audit,
     )
 }
 
