@@ -11,6 +11,13 @@ from reviews.live.consumers import ReviewsConsumer
 PROGRAM_PATHS = ("/api/v1/threads", "/api/v1/reviews", "/api/v1/audit", "/hooks/", "/healthz", "/readyz", "/metrics")
 
 
+class ProgramRequest(ASGIRequest):
+    content_type, content_params = "", {}
+
+    def _set_content_type_params(self, meta: Any) -> None:
+        """Django reads the header with the email package, which takes longer than a query. No view here asks."""
+
+
 class ProgramHandler(ASGIHandler):
     """Django without its middleware and request signals, each of which costs a trip to another thread.
 
@@ -23,7 +30,7 @@ class ProgramHandler(ASGIHandler):
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         with await self.read_body(receive) as body:
-            response = await self.respond(ASGIRequest(scope, body))
+            response = await self.respond(ProgramRequest(scope, body))
         response["X-Content-Type-Options"], response["Cache-Control"] = "nosniff", "no-store"
         response["Content-Length"] = len(response.content)
         await self.send_response(response, send)

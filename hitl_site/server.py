@@ -1,8 +1,10 @@
 """Daphne, refusing an oversized body as it arrives. Left alone, it would store the whole of it first."""
 
 import asyncio
+import gc
 
 import uvloop
+from django.urls import get_resolver
 
 # Daphne makes its event loop when it is imported.
 asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
@@ -64,6 +66,8 @@ def run(listening_socket: int, family: int) -> None:
     daphne.endpoints = []
 
     def listen() -> None:
+        get_resolver().resolve("/")  # Imports every view now, and not under the first request.
+        gc.freeze()  # What is loaded by now stays, so the collector need not walk it again and again.
         reactor.adoptStreamPort(listening_socket, family, daphne.http_factory)
         asyncio.get_event_loop().call_soon(layer().start)
 

@@ -1,6 +1,9 @@
 """Reaching the database from async code."""
 
 import asyncio
+import contextlib
+import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,8 +24,16 @@ WORKER_IS_ALIVE = (
     f"last_heartbeat > now() - interval '6 seconds' AND EXISTS (SELECT FROM pg_stat_activity WHERE {WORKER_SESSION})"
 )
 
+
+def _wake_politely() -> None:
+    """Linux would run a woken thread ahead of its waker, only for it to wait for the interpreter's lock."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 # Apart from the event loop's default executor, which a graph's sync nodes can fill.
-_threads = ThreadPoolExecutor(4, thread_name_prefix="database")
+_threads = ThreadPoolExecutor(4, "database", _wake_politely)
 _held = threading.local()
 _outages = 0
 

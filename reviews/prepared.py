@@ -13,6 +13,7 @@ from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
 Row = TypeVar("Row", bound=Model)
+Statement = tuple[str, list[Any]]
 
 
 def execute(sql: str, params: Any = None) -> psycopg.Cursor[Any]:
@@ -46,18 +47,26 @@ _layouts: dict[str, list[tuple[str, Any]]] = {}
 
 
 def insert(row: Model) -> None:
-    fields = row._meta.concrete_fields
-    marks, params = _values(row, fields)
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    execute(f"INSERT INTO {row._meta.db_table} ({columns}) VALUES ({', '.join(marks)})", params)
-    row._state.db, row._state.adding = "default", False
+    execute(*inserting(row))
 
 
 def update(row: Model, names: Iterable[str]) -> None:
+    execute(*updating(row, names))
+
+
+def inserting(row: Model) -> Statement:
+    fields = row._meta.concrete_fields
+    marks, params = _values(row, fields)
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    row._state.db, row._state.adding = "default", False
+    return f"INSERT INTO {row._meta.db_table} ({columns}) VALUES ({', '.join(marks)})", params
+
+
+def updating(row: Model, names: Iterable[str]) -> Statement:
     fields: list[Any] = [row._meta.get_field(name) for name in sorted(names)]
     marks, params = _values(row, fields)
     changes = ", ".join(f'"{field.column}" = {mark}' for field, mark in zip(fields, marks, strict=True))
-    execute(f"UPDATE {row._meta.db_table} SET {changes} WHERE id = %s", [*params, row.pk])
+    return f"UPDATE {row._meta.db_table} SET {changes} WHERE id = %s", [*params, row.pk]
 
 
 def _values(row: Model, fields: Sequence[Any]) -> tuple[list[str], list[Any]]:

@@ -37,7 +37,7 @@ ENQUEUE = """(procrastinate_defer_jobs_v1(
     ARRAY[ROW('threads', %s, %s, NULL, NULL, %s::jsonb, NULL)]::procrastinate_job_to_defer_v1[]))[1]"""
 
 APPEND_AND_NOTIFY = """
-WITH new AS MATERIALIZED (
+new AS MATERIALIZED (
     SELECT nextval('reviews_event_id_seq') AS id, * FROM jsonb_to_recordset(%s::jsonb) AS (
         thread uuid, number int, type text, at timestamptz, actor text, review uuid,
         content_digest text, hash text, salt text, data text)
@@ -149,18 +149,21 @@ class Change:
         ).first() or (0, "")
 
     def flush(self) -> None:
+        writes = []
         for thread_id, fields in self._changed.items():
             thread = self.threads[thread_id]
             thread.updated_at = self.now
-            if thread_id in self._new_threads:
-                prepared.insert(thread)
-            else:
-                prepared.update(thread, fields | {"updated_at"})
+            is_new = thread_id in self._new_threads
+            writes.append(prepared.inserting(thread) if is_new else prepared.updating(thread, fields | {"updated_at"}))
             self.notices.append(notices.of_thread(thread))
         if self._events or self.notices:
+            # Most changes write one thread, whose row can go in the same round trip as the rest.
+            sql, params = writes.pop() if writes else ("SELECT", [])
+            for write in writes:
+                prepared.execute(*write)
             batches = [self.notices[at : at + NOTICES_AT_ONCE] for at in range(0, len(self.notices), NOTICES_AT_ONCE)]
-            arguments = [orjson.dumps(self._events).decode(), notices.CHANNEL, orjson.dumps(batches).decode()]
-            prepared.execute(APPEND_AND_NOTIFY, arguments)
+            params += [orjson.dumps(self._events).decode(), notices.CHANNEL, orjson.dumps(batches).decode()]
+            prepared.execute(f"WITH thread_row AS ({sql}), {APPEND_AND_NOTIFY}", params)
 
     def log_events(self) -> None:
         for event in self._events if log.isEnabledFor(logging.INFO) else ():

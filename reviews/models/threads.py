@@ -43,8 +43,11 @@ class ThreadQuerySet(models.QuerySet["Thread"]):
         return self.filter(Q(requester=user) | Exists(own) | Exists(of_branches))
 
     def matching(self, text: str, user: User) -> Self:
-        reviews = _reviews().visible_to(user).matching(text)
-        return self.filter(Q(key=text) | Q(pipeline=text) | Q(pk__in=reviews.values("thread")))
+        """Those with this key, or of this pipeline, or else those with a review that has these words."""
+        # One or the other, because with an OR PostgreSQL finds every match before it looks at the limit.
+        if (named := self.filter(Q(key=text) | Q(pipeline=text))).exists():
+            return named
+        return self.filter(pk__in=_reviews().visible_to(user).matching(text).values("thread"))
 
     def shown(self) -> Self:
         """Without the columns that only workers read."""

@@ -49,8 +49,8 @@ def test_each_leg_of_a_cycle_takes_few_statements(console, undone, monkeypatch):
     _, (decided,) = leg("resume", runs.begin, thread.pk, job())
     leg("finish", runs.report, thread.pk, job(), runs.Report({decided: {}}, outcome={"status": "completed"}))
     assert counts == {
-        **{"authenticate": 1, "start": 3, "begin": 1, "pause": 4},
-        **{"describe": 1, "decide": 6, "resume": 2, "finish": 4},
+        **{"authenticate": 1, "start": 2, "begin": 1, "pause": 3},
+        **{"describe": 1, "decide": 5, "resume": 2, "finish": 3},
     }
 
 
