@@ -3,13 +3,13 @@ from typing import TypedDict
 from langgraph.graph import START, StateGraph
 
 DIFF = """\
---- a/deploy/checkout.yaml
-+++ b/deploy/checkout.yaml
+--- a/deploy/{service}.yaml
++++ b/deploy/{service}.yaml
 @@ -8,6 +8,6 @@
    containers:
-     - name: checkout
--      image: checkout:2.13.4
-+      image: checkout:2.14.0
+     - name: {service}
+-      image: {service}:2.13.4
++      image: {service}:{version}
        resources:
 -        memory: 512Mi
 +        memory: 768Mi
@@ -25,7 +25,8 @@ class State(TypedDict, total=False):
 
 
 def build(state: State) -> State:
-    return {"canary_percent": state.get("canary_percent", 10), "diff": DIFF}
+    diff = DIFF.format(service=state.get("service", "checkout"), version=state.get("version", "2.14.0"))
+    return {"canary_percent": state.get("canary_percent", 10), "diff": diff}
 
 
 def roll_out(state: State) -> State:

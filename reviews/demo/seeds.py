@@ -1,6 +1,10 @@
-"""The threads that fill the demo's inbox."""
+"""The policy and the threads that fill the demo's inbox."""
 
+from pathlib import Path
 from typing import Any
+
+POLICY = Path(__file__).with_name("policy.toml")
+GROUPS = {"ana": ["finance", "on-call"], "ben": ["finance", "platform"]}
 
 WEBHOOK_BODY = {"order": "A-10611", "customer": "Lena Fischer", "amount": 86.5, "reason": "The kettle arrived dented."}
 
@@ -40,4 +44,14 @@ THREADS: list[tuple[str, dict[str, Any]]] = [
             ]
         },
     ),
+]
+
+LARGE_REFUND = {"order": "A-10377", "customer": "Okapi Logistics", "amount": 2400, "reason": "Twelve desks never came."}
+SMALL_REFUND = {"order": "A-10590", "customer": "Jonas Berg", "amount": 12.9, "reason": "Shipping was charged twice."}
+
+# One for each rule of the policy: two people, nobody, and an escalation.
+UNDER_RULES: list[tuple[str, dict[str, Any]]] = [
+    ("refund", LARGE_REFUND),
+    ("refund", SMALL_REFUND),
+    ("deploy", {"service": "payments", "version": "2.13.5"}),
 ]

@@ -8,7 +8,6 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from reviews.actions import decisions
-from reviews.actions.actor import Actor
 from reviews.errors import Forbidden, Invalid, Malformed, Refusal
 from reviews.models import Review, User
 from reviews.web import effects
@@ -16,6 +15,7 @@ from reviews.web.forms.fields import unix_lines
 from reviews.web.http import Request
 from reviews.web.inbox import Listing
 from reviews.web.rendering import proposals
+from reviews.web.votes import Votes, decide_as_seen
 
 MOST_AT_ONCE = 100
 VALUES_PER_REVIEW = 100
@@ -25,6 +25,8 @@ VALUES_PER_REVIEW = 100
 class Item:
     review: Review
     obstacle: str = ""
+    missing: int = 0
+    """The approvals that it still needs, after this one."""
     effect: effects.Effect | None = None
     cards: list[proposals.Card] = field(default_factory=list)
 
@@ -48,6 +50,7 @@ def bulk(request: Request) -> HttpResponse:
         items = [_preview(review, verdict, request.user) for review in visible]
     context = {"items": items, "verdict": verdict, "done": decisions.PAST_TENSE[verdict], "listing": Listing(request)}
     counts = {"covered": sum(not item.obstacle for item in items), "lost": len(digests) - len(items)}
+    context["needs_comment"] = any(item.effect and item.review.terms.require_comment for item in items)
     return render(request, "inbox/bulk.html", context | counts | {"is_confirmed": is_confirmed})
 
 
@@ -56,9 +59,14 @@ def _preview(review: Review, verdict: str, user: User) -> Item:
         return Item(review, "It is no longer open.")
     if review.is_claimed and review.claimed_by != user:
         return Item(review, f"{review.claimed_by} has claimed it.")
-    if verdict == "approve" and (review.replaces_id or review.repeats):
+    if verdict == "approve" and (review.replaces_id or review.repeats or review.terms.doubts):
         return Item(review, "It comes with a warning, so approve it on its own page.")
-    if effect := effects.effect(review, verdict, user):
+    votes = Votes(review, user)
+    if verdict == "approve" and votes.obstacle:
+        return Item(review, votes.obstacle)
+    if verdict == "approve" and votes.latest and not votes.is_original:
+        return Item(review, f"{votes.latest.by} has changed it, so approve it on its own page.")
+    if effect := effects.agreement(votes) if verdict == "approve" else effects.effect(review, verdict, user):
         return Item(review, effect=effect, cards=proposals.cards(review, VALUES_PER_REVIEW))
     return Item(review, "It needs an answer of its own.")
 
@@ -66,7 +74,7 @@ def _preview(review: Review, verdict: str, user: User) -> Item:
 def _decide(request: Request, review: Review, verdict: str, digest: str) -> Item:
     comment = unix_lines(request.POST.get("comment", ""))
     try:
-        decisions.decide(review.pk, verdict, digest=digest, actor=Actor.of(request.user), comment=comment)
+        now = decide_as_seen(review, verdict, seen="", user=request.user, ignore=[], digest=digest, comment=comment)
     except Refusal as refusal:
-        return Item(review, str(refusal))
-    return Item(review)
+        return Item(review, refusal.detail)
+    return Item(review, missing=now.approvals_needed - now.approvals_given if now.is_open else 0)

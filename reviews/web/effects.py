@@ -7,7 +7,8 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from reviews.formats import STOP, Vote
-from reviews.models import ACTIVE, Review, ReviewStatus, Thread, ThreadStatus, User
+from reviews.models import ACTIVE, Hold, Review, ReviewStatus, Thread, ThreadStatus, User
+from reviews.web.votes import Votes
 
 MEANINGS = {
     "approval": ("lets the graph go on with this as it stands", "tells the graph no, with your comment"),
@@ -24,7 +25,7 @@ class Effect:
     sends: str = ""
     """As JSON. Empty if the thread stops."""
     others: int = 0
-    """The open reviews that a stop takes with it."""
+    """The open reviews that a stop takes with it, among those that the reader may see."""
 
 
 def effect(
@@ -35,7 +36,8 @@ def effect(
         return None
     reply = review.pause.reply(Vote(verdict, value, comment, user.username, str(review.pk)))
     if reply is STOP:
-        others = Review.objects.open().within(_furthest_stopped(review)).exclude(pk=review.pk).count()
+        visible = Review.objects.visible_to(user).open()
+        others = visible.within(_furthest_stopped(review)).exclude(pk=review.pk).count()
         along = f", with {others} other review{pluralize(others)}" if others else ""
         return Effect(f"stops the thread{along}, and nothing more runs", others=others)
     sends = json.dumps(reply, ensure_ascii=False)
@@ -52,6 +54,17 @@ def _furthest_stopped(review: Review) -> Thread:
     return thread
 
 
+def agreement(votes: Votes) -> Effect | None:
+    """What Approve does: it joins the answer that stands, and may not be the last approval that is needed."""
+    review, edit = votes.review, votes.edit
+    found = effect(review, "answer", votes.user, edit.value) if edit else effect(review, "approve", votes.user)
+    if found and edit:
+        found.meaning = f"lets the graph go on with the {votes.noun} by {edit.by}"
+    if found and (more := len(votes.missing) - 1) > 0:
+        found.meaning = f"adds your approval, and nothing runs until {more} more {pluralize(more, 'agrees,agree')}"
+    return found
+
+
 @dataclass
 class Outcome:
     words: str
@@ -61,7 +74,10 @@ class Outcome:
 
 
 def outcome(review: Review, user: User) -> Outcome:
-    """Where the thread of a closed review has got to."""
+    """What a review still waits for, or else where its thread has got to."""
+    if review.is_open:
+        missing = review.approvals_needed - review.approvals_given
+        return Outcome(f"Stored. It waits for {missing} more {pluralize(missing, 'person,people')}.", "info", review)
     thread = Thread.objects.light().get(pk=review.thread_id)
     if thread.parent_id and thread.status == ThreadStatus.COMPLETED:
         thread = Thread.objects.light().get(pk=review.root_id)
@@ -72,6 +88,9 @@ def outcome(review: Review, user: User) -> Outcome:
         waits = " The decision is stored, and waits for a retry." if review.status == ReviewStatus.DECIDED else ""
         return Outcome(f"The thread failed: {(thread.error or '')[:300]}{waits}", "bad", thread)
     if thread.status in ACTIVE:
+        if hold := Hold.objects.filter(pk=thread.pipeline).first():
+            why = f": “{hold.reason}”" if hold.reason else "."
+            return Outcome(f"Stored, but nothing runs while {hold.by} has {hold} on hold{why}", "warn", thread)
         words = "Stored. The thread will resume…" if review.status == ReviewStatus.DECIDED else "Resumed, and running…"
         return Outcome(words, "info", thread, is_final=False)
     if thread.status == ThreadStatus.PAUSED:

@@ -25,6 +25,8 @@ WORDS: dict[str, str] = {
     EventType.REVIEW_OPENED: "asked",
     EventType.REVIEW_APPLIED: "the graph took the answer to",
     EventType.REVIEW_COMMENTED: "commented on",
+    EventType.REVIEW_OVERDUE: "the due time passed for",
+    EventType.REVIEW_EXPIRED: "time ran out for",
 }
 EVENTS_AT_ONCE = 100
 VALUES_PER_EVENT = 80
@@ -37,6 +39,8 @@ class Entry:
     actor: str = ""
     tone: str = "neutral"
     review: Review | None = None
+    sequel: str = ""
+    """The words after the review's name."""
     node: str = ""
     quote: str = ""
     detail: str = ""
@@ -67,12 +71,19 @@ def entries(events: list[Event]) -> Iterator[Entry]:
 def _entry(event: Event, data: dict[str, Any], renderer: Renderer) -> Entry:
     word = event.type.partition(".")[2]
     entry = Entry(event.at, WORDS.get(event.type, word), tone=tone(data.get("verdict", word)), review=event.review)
-    entry.actor = "" if event.actor == "system:worker" else event.actor
+    entry.actor = "" if event.actor in ("system:worker", "system:deadline") else event.actor
+    if event.actor.startswith("rule:"):
+        entry.actor = f"The rule “{event.actor.removeprefix('rule:')}”"
     entry.quote = data.get("comment") or data.get("error") or data.get("reason") or ""
     if event.type == EventType.DECISION_REFUSED:
         return Entry(event.at, "was refused a decision on", event.actor, review=event.review)
     if event.review and "verdict" in data:
-        entry.words = past_tense(data["verdict"], event.review)
+        entry.words = ("automatically " if ":" in event.actor else "") + past_tense(data["verdict"], event.review)
+        if event.type == EventType.REVIEW_VOTED:
+            entry.sequel = "({given} of {needed})".format(**data["approvals"])
+    elif data.get("escalated_from"):
+        entry.words, entry.tone = "escalated", "warn"
+        entry.sequel = f"from {data['escalated_from']} to {data['queue']}, as it was overdue"
     elif event.type == EventType.REVIEW_WITHDRAWN:
         entry.actor = ""
     elif data.get("holder", event.actor) != event.actor:

@@ -6,13 +6,13 @@ from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
-from django.db.models import Prefetch, Q
+from django.db.models import Prefetch, Q, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
 from reviews.formats import FORMATS
-from reviews.models import DEFAULT_QUEUE, Decision, Pipeline, Priority, Queue, Review
+from reviews.models import DEFAULT_QUEUE, Decision, Hold, Pipeline, Priority, Queue, Review
 from reviews.web.http import Request, first_page, is_scripted, parameter
 
 VIEWS = ("open", "mine", "overdue", "decided")
@@ -80,10 +80,16 @@ class Listing:
         rows = self.visible.light().defer("note", "repeats").select_related("claimed_by").filter(self._wanted())
         if "q" in self.chosen:
             rows = rows.matching(self.chosen["q"])
-        if self.view == "decided":
-            verdicts = Prefetch("decisions", Decision.objects.defer("value", "comment"))
-            return first_page(rows.order_by("-closed_at", "-pk").prefetch_related(verdicts))
-        return first_page(rows.open().order_by("-priority", "pk"))
+        is_decided = self.view == "decided"
+        rows = rows.order_by("-closed_at", "-pk") if is_decided else rows.open().order_by("-priority", "pk")
+        found, has_more = first_page(rows)
+        voted = [each for each in found if is_decided or each.approvals_given]
+        prefetch_related_objects(voted, Prefetch("decisions", Decision.objects.defer("value", "comment")))
+        return found, has_more
+
+    @cached_property
+    def held(self) -> dict[str, Hold]:
+        return Hold.objects.in_bulk()
 
     @property
     def next_page(self) -> str:

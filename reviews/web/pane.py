@@ -9,12 +9,13 @@ from reviews.actions import claims
 from reviews.audit.vocabulary import EventType
 from reviews.errors import Invalid
 from reviews.jsondata import ABSENT
-from reviews.models import Event, Review, Thread, User, Verdict
+from reviews.models import Event, Review, Thread, User
 from reviews.web import effects, history
 from reviews.web.forms.answers import AnswerForm, answer_form
 from reviews.web.rendering import proposals, shapes
-from reviews.web.rendering.changes import Change, changes
+from reviews.web.rendering.changes import Change, before_and_after, changes
 from reviews.web.rendering.values import Renderer
+from reviews.web.votes import Votes
 
 ACTIVITY = [
     each for each in EventType if each.startswith("review.") and each not in ("review.opened", "review.applied")
@@ -28,6 +29,11 @@ class Pane:
     user: User
     posted: QueryDict = field(default_factory=QueryDict)
     refusal: str = ""
+    is_overtaken: bool = False
+
+    @cached_property
+    def votes(self) -> Votes:
+        return Votes(self.review, self.user)
 
     @cached_property
     def thread(self) -> Thread:
@@ -51,7 +57,12 @@ class Pane:
 
     @cached_property
     def approve(self) -> effects.Effect | None:
-        return effects.effect(self.review, "approve", self.user)
+        return effects.agreement(self.votes)
+
+    @property
+    def offers_original(self) -> bool:
+        is_barred = self.votes.is_requester or self.review.terms.forbidden_by
+        return not self.votes.is_original and "approve" in self.review.pause.verdicts and not is_barred
 
     @cached_property
     def reject(self) -> effects.Effect | None:
@@ -67,8 +78,9 @@ class Pane:
         if not self.review.is_open and not self.posted:
             return False
         # Two buttons say all that there is to say to a yes-or-no question.
-        is_yes_or_no = self.review.kind == "question" and self.approve is not None and not self.is_plain_question
-        return "answer" in self.review.pause.verdicts and not is_yes_or_no
+        verdicts = self.review.pause.verdicts
+        is_yes_or_no = self.review.kind == "question" and "approve" in verdicts and not self.is_plain_question
+        return "answer" in verdicts and not is_yes_or_no and not self.votes.is_requester
 
     @cached_property
     def form(self) -> AnswerForm:
@@ -104,6 +116,11 @@ class Pane:
         return changes(self.replaced.payload, self.review.payload) if self.replaced else []
 
     @property
+    def can_ignore(self) -> bool:
+        """Later approvers agree to the first one's choice."""
+        return self.is_armed and not self.votes.latest
+
+    @property
     def ignored(self) -> list[str]:
         return self.posted.getlist("ignore")
 
@@ -115,10 +132,10 @@ class Pane:
     def outcome(self) -> effects.Outcome:
         return effects.outcome(self.review, self.user)
 
-    @property
-    def approved_edits(self) -> list[Change]:
-        edit = self.review.decisions.filter(verdict=Verdict.ANSWER).last() if self.review.kind == "approval" else None
-        return changes(self.review.payload["data"], edit.value) if edit else []
+    @cached_property
+    def edits(self) -> list[Change]:
+        edit = None if self.thread.erased_at else self.votes.edit
+        return changes(*before_and_after(self.review.pause, edit.value)) if edit else []
 
     @cached_property
     def activity(self) -> list[history.Entry]:

@@ -10,17 +10,19 @@ from django.db.models import Count, Q
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.views.decorators.http import require_POST
 
-from reviews.actions import inputs, threads
+from reviews.actions import inputs, policies, threads
 from reviews.actions.actor import Actor
 from reviews.errors import Invalid, Refusal
 from reviews.jsondata import ABSENT, digest, storable
-from reviews.models import FINISHED, Pipeline, Thread, ThreadStatus, User
+from reviews.models import FINISHED, Hold, Pipeline, Thread, ThreadStatus, User
 from reviews.web.diagrams import diagram
 from reviews.web.forms.editor import Editor
 from reviews.web.http import Request
 
 RECENT = timedelta(days=7)
+LONGEST_REASON = 200
 
 
 def input_editor(name: str, pipeline: Pipeline | None, posted: QueryDict, *, is_partial: bool = False) -> Editor:
@@ -40,8 +42,7 @@ class StartForm:
 
     @property
     def id(self) -> str:
-        """Fit for HTML whatever the name, and the same after a deploy that adds a pipeline."""
-        return f"p{digest(self.pipeline.name)[:8]}"
+        return _anchor(self.pipeline.name)
 
     @property
     def diagram(self) -> str:
@@ -83,7 +84,23 @@ def pipelines(request: Request) -> HttpResponse:
             form.refusal, status = str(refusal), refusal.status
             if (refusal.field or "").startswith("input"):
                 form.input.blame(refusal)
-    return render(request, "pipelines.html", {"forms": forms.values(), "recent": RECENT.days}, status=status)
+    context = {"forms": forms.values(), "recent": RECENT.days, "held": Hold.objects.in_bulk()}
+    return render(request, "pipelines.html", context, status=status)
+
+
+@require_POST
+def hold(request: Request) -> HttpResponse:
+    name, actor = storable(request.POST.get("pipeline", "")), Actor.of(request.user)
+    if request.POST.get("do") == "release":
+        policies.release(name, actor=actor)
+    else:
+        policies.hold(name, actor=actor, reason=request.POST.get("reason", "").strip()[:LONGEST_REASON])
+    return redirect(f"/pipelines/#{_anchor(name)}")
+
+
+def _anchor(pipeline: str) -> str:
+    """Fit for HTML whatever the name, and the same after a deploy that adds a pipeline."""
+    return f"p{digest(pipeline)[:8]}"
 
 
 def _counts(user: User) -> dict[str, list[tuple[str, int]]]:

@@ -9,13 +9,15 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from reviews.actions.decisions import PAST_TENSE
-from reviews.models import Review
+from reviews.models import Hold, Review
 from reviews.web.rendering import shapes, text
+from reviews.web.votes import Votes
 
 register = template.Library()
 register.filter("visible", text.visible)
 register.filter("spelled_out", text.spelled_out)
 register.filter("label", shapes.label)
+register.filter("votes", lambda review, user: Votes(review, user))
 
 TONES = {
     "info": ("open", "queued", "running", "answer"),
@@ -35,6 +37,12 @@ def nav_link(context: template.Context, label: str, href: str, *also_under: str)
 @register.simple_tag
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.inclusion_tag("holds.html")
+def holds(pipeline: str = "") -> dict[str, object]:
+    """Says that this pipeline is held, or which are."""
+    return {"holds": Hold.objects.filter(pk=pipeline) if pipeline else Hold.objects.order_by("pk")}
 
 
 @register.filter

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from reviews.actions import threads
 from reviews.actions.actor import Actor
 from reviews.errors import Invalid, Refusal
-from reviews.models import FINISHED, Event, Pipeline, Review, Thread, ThreadStatus
+from reviews.models import FINISHED, Event, Hold, Pipeline, Review, Thread, ThreadStatus
 from reviews.web import history
 from reviews.web.diagrams import thread_diagram
 from reviews.web.forms.editor import Editor
@@ -34,7 +34,8 @@ def thread_list(request: Request) -> HttpResponse:
     found, has_more = first_page(rows.order_by("-pk"))
     options = {"status": ThreadStatus.values, "pipeline": list(Pipeline.objects.values_list("name", flat=True))}
     filters = [(name, values, chosen.get(name)) for name, values in options.items()]
-    return render(request, "threads/list.html", {"threads": found, "has_more": has_more, "filters": filters})
+    context = {"threads": found, "has_more": has_more, "filters": filters, "held": Hold.objects.in_bulk()}
+    return render(request, "threads/list.html", context)
 
 
 def thread(request: Request, id: UUID) -> HttpResponse:

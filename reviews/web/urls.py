@@ -5,7 +5,7 @@ from allauth.account import views as allauth
 from django.contrib.auth.decorators import login_required
 from django.urls import path, re_path
 
-from reviews.web import bulk, inbox, parts, pipelines, review, threads
+from reviews.web import bulk, inbox, parts, pipelines, policy, review, threads
 
 PAGES: dict[str, Callable[..., Any]] = {
     "": inbox.inbox,
@@ -16,11 +16,14 @@ PAGES: dict[str, Callable[..., Any]] = {
     "threads/": threads.thread_list,
     "threads/<uuid:id>/": threads.thread,
     "pipelines/": pipelines.pipelines,
+    "pipelines/hold/": pipelines.hold,
 }
 
 urlpatterns = [
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),
     *(path(route, login_required(view)) for route, view in PAGES.items()),
+    path("policy/", policy.editor, name="policy"),
+    path("policy/<int:number>/", policy.version, name="policy_version"),
     re_path(r"^values/(?P<owner>review|thread|event)/(?P<id>[0-9a-f-]+)/$", login_required(parts.part)),
 ]

@@ -3,7 +3,7 @@ const keyOf = (review) => `draft ${document.getElementById("main").dataset.user}
 
 export function save(review, fields) {
   const draft = new URLSearchParams(fields);
-  for (const name of ["csrfmiddlewaretoken", "seen"]) draft.delete(name);
+  for (const name of ["csrfmiddlewaretoken", "seen", "agreement"]) draft.delete(name);
   try {
     sessionStorage.setItem(keyOf(review), draft);
   } catch {

@@ -1,8 +1,8 @@
 // The list of reviews: kept current, without moving what the reader is looking at or pointing to.
-import { $, $$, coalesced, followFilters, load, morph, pause } from "./fragments.js";
+import { $, $$, coalesced, followFilters, load, morph, pause, update } from "./fragments.js";
 import { listen } from "./socket.js";
 
-const MOST_ROWS = 150;
+const MOST_ROWS = 150, DONE = ".gone, :has(.voted)";
 const scroller = $("#scroller");
 let selected = $("#pane").dataset.review;
 let untidy; // The server's latest list, while ours differs from it so as to stay still.
@@ -11,11 +11,14 @@ export const rowOf = (id) => document.getElementById(`row-${id}`);
 const rows = (root = scroller) => $$(".row", root);
 
 /** The nearest row after (1) or before (-1) the selected one that is still there. */
-export function neighbour(direction) {
+export function neighbour(direction, skipped = ".gone") {
   const all = direction > 0 ? rows() : rows().reverse();
   const beyond = all.slice(all.indexOf(rowOf(selected)) + 1);
-  return beyond.find((row) => !row.matches(".gone"));
+  return beyond.find((row) => !row.matches(skipped));
 }
+
+/** Where a decision leads: on to a review that still needs this reader, or else back to one. */
+export const nextToDecide = () => neighbour(1, DONE) ?? neighbour(-1, DONE);
 
 export function select(id) {
   selected = id;
@@ -62,6 +65,7 @@ export async function refresh(isNewSearch = false) {
   const { ok, html } = await load(`/${query}`);
   if (!ok || query !== location.search) return;
   const fresh = $("#rows", html), count = fresh.dataset.count;
+  update(html, "#holds");
   $("#count").textContent = count;
   document.title = `${count && `(${count}) `}Inbox · HITL Console`;
   const place = (root) => rows(root).findIndex((row) => row.dataset.review === selected);

@@ -33,7 +33,7 @@ export async function open(id, { remember = true } = {}) {
   $("#pane").replaceWith(html);
   if (remember) history.pushState(null, "", address);
   scrollTo(0, 0);
-  $("#heading").focus({ preventScroll: true });
+  $("#heading")?.focus({ preventScroll: true });
   settle();
   begin();
 }
@@ -68,7 +68,10 @@ const refresh = coalesced(async () => {
   if (!current()) return;
   query.set("state", $("#state").dataset.version);
   const { ok, html } = await load(`/reviews/${current()}/?${query}`, "live");
-  if (ok && isStill(pane)) update(html, "[data-live]");
+  if (!ok || !isStill(pane)) return;
+  // It has left this reader's queues.
+  if (!$("#pane", html).dataset.review) return pane.replaceWith(html);
+  update(html, "[data-live]");
 }, 150);
 
 function fields(wish) {
@@ -109,15 +112,16 @@ async function send(form, button) {
   const pane = $("#pane"), { review, thread } = pane.dataset;
   const reply = await post(form, new URLSearchParams(new FormData(form, button)));
   edits++;
-  const isDone = reply.status === 204;
+  const needsOthers = reply.status === 202, isDone = needsOthers || reply.status === 204;
   if (isDone && button.name === "verdict") {
     drafts.forget(review);
-    list.drop(review);
-    // A stop takes other reviews with it, and the next one must not be one of those.
-    if ("endsOthers" in button.dataset) await list.refresh();
-    const next = isStill(pane) && (list.neighbour(1) ?? list.neighbour(-1));
+    if (!needsOthers) list.drop(review);
+    // A stop takes other reviews with it, and the next one must not be one of those. A vote marks its row.
+    if (needsOthers || "endsOthers" in button.dataset) await list.refresh();
+    const next = isStill(pane) && list.nextToDecide();
     if (next || !isStill(pane)) follow(review, thread);
     if (next) return void open(next.dataset.review);
+    if (needsOthers && isStill(pane)) return void open(review, { remember: false });
     $("#editor", pane)?.remove();
   }
   if (!isStill(pane)) return;
@@ -127,7 +131,12 @@ async function send(form, button) {
     if (button.value === "comment") saveDraft();
   } else if ($("#pane", reply.html)) {
     update(reply.html, "[data-form]", { keepOpen: false });
-    $('#editor [aria-invalid="true"]')?.focus();
+    $('#decision [aria-invalid="true"]')?.focus();
+    // A refusal may have brought someone else's edit, which a second press must not approve unread.
+    if ($("#agreement[data-form]", reply.html)) {
+      $("#proposed").scrollIntoView({ block: "nearest" });
+      settle();
+    }
   } else complain(reply);
 }
 

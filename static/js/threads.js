@@ -4,10 +4,10 @@ import { listen, watch } from "./socket.js";
 
 const thread = $("[data-thread]")?.dataset.thread;
 
-async function refresh() {
+async function refresh(regions = "[data-live]") {
   const query = location.search;
   const { ok, html } = await load(location.pathname + query);
-  if (ok && query === location.search) update(html, "[data-live]");
+  if (ok && query === location.search) update(html, regions);
 }
 
 if (thread) {
@@ -19,4 +19,5 @@ if (thread) {
   followFilters($("#filters"), refresh);
   // New rows come in at the top, so none comes while the reader points at the list.
   listen(() => $("#threads").matches(":hover") || eventually());
+  listen(({ type }) => type === "resync" && refresh("#holds"));
 }

@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from reviews.demo import seeds
@@ -53,3 +54,18 @@ def press_when_armed(page, key):
 
 def expect_outcome(page, words="The thread completed"):
     expect(page.locator("#standing")).to_contain_text(words)
+
+
+def check(page):
+    expect(page.locator("#guard:disabled")).to_have_count(0)
+    results = Axe().run(page)
+    assert results.violations_count == 0, f"{page.url}\n{results.generate_report()}"
+    too_wide = (
+        "[document.documentElement, ...document.querySelectorAll('.pane')].some(e => e.scrollWidth > e.clientWidth)"
+    )
+    assert not page.evaluate(too_wide), page.url
+
+
+def post(page, path, **form):
+    token = next(each["value"] for each in page.context.cookies() if each["name"] == "hitl_csrf")
+    return page.request.post(path, form={"csrfmiddlewaretoken": token, **form}, max_redirects=0)

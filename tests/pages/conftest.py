@@ -3,8 +3,10 @@ import os
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from reviews.demo import seeds
 from tests.pages.browsing import CHROMIUM, NO_CHROMIUM, PROJECT, WIDE, log_in
 from tests.support import site
+from tests.support.demo import Visitor, join
 
 
 # For this package only: Playwright runs an event loop in this thread, which would upset the ORM in later tests.
@@ -27,6 +29,21 @@ def server(django_db_setup):
 def sessions():
     """Cookies by account, since a login is slow on purpose."""
     return {}
+
+
+@pytest.fixture(scope="module")
+def policy(server):
+    """The demo's, and some more rules. Ana and Ben are in finance, and only Ben is in platform."""
+    root = Visitor(server.url, "root")
+
+    def apply(text):
+        ((version,),) = server.sql("SELECT coalesce(max(version), 0) FROM reviews_policy")
+        assert root.submit("/policy/", do="apply", text=text, based_on=version).status_code == 302
+
+    apply(text := seeds.POLICY.read_text() + PROJECT.with_name("rules.toml").read_text())
+    join(server, seeds.GROUPS)
+    yield text
+    apply("")
 
 
 @pytest.fixture

@@ -2,13 +2,8 @@ import psycopg
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.browsing import SEEDS, button, field, log_in, rows, visit
+from tests.pages.browsing import SEEDS, button, check, field, log_in, post, rows, visit
 from tests.support.console import eventually
-
-
-def post(page, path, **form):
-    token = next(each["value"] for each in page.context.cookies() if each["name"] == "hitl_csrf")
-    return page.request.post(path, form={"csrfmiddlewaretoken": token, **form}, max_redirects=0)
 
 
 def test_login_leads_back_and_logout_ends_the_other_tabs(browse):
@@ -96,3 +91,15 @@ def test_pages_say_when_the_database_is_down_and_recover(server, page):
             session.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
     assert [(each.status, "database cannot be reached" in each.text()) for each in replies] == [(503, True)] * 2
     eventually(lambda: server.is_ready() and page.request.get("/").ok, 60)
+
+
+def test_a_fault_of_the_console_gives_a_page_without_its_details(server, api, browse):
+    (review,) = api.start("question", {"ask": "Go?"})["reviews"]
+    browse.expected_errors.append("status of 500")
+    page = browse("ana")
+    server.sql("UPDATE reviews_review SET format = 'unheard of' WHERE id = %s", review["id"])
+    reply = page.goto(f"/reviews/{review['id']}/")
+    server.sql("UPDATE reviews_review SET format = 'question' WHERE id = %s", review["id"])
+    assert (reply.status, "unheard of" in reply.text(), "unheard of" in server.log) == (500, False, True)
+    expect(page.get_by_role("heading")).to_have_text("The console failed")
+    check(page)

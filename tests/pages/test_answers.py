@@ -135,7 +135,7 @@ def test_a_breakpoint_sends_only_what_changed_and_doubles_no_list(api, page):
     field(page, "Notes 2").fill("two")
     field(page, "Tags 2").fill("c")
     page.get_by_role("group", name="How to send notes").get_by_label("It adds to the list").check()
-    page.get_by_role("group", name="How to send tags").get_by_label("It replaces the list").check()
+    expect(page.get_by_role("group", name="How to send tags")).to_have_count(0)
     field(page, "Resume data").fill("carefully")
     sent = '{"update": {"notes": ["two"], "tags": ["a", "c"]}, "resume_data": "carefully"}'
     assert send(page, api, thread, "Approve with edits", sent) == {

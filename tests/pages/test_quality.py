@@ -1,20 +1,9 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.pages.browsing import NARROW, SEEDS, WIDE, button, expect_outcome, field, visit
+from tests.pages.browsing import NARROW, SEEDS, WIDE, button, check, expect_outcome, field, visit
 
 MARKUP = '<img src=x onerror="alert(1)"></textarea><script>alert(1)</script>{{ 7|add:7 }}'
-
-
-def check(page):
-    expect(page.locator("#guard:disabled")).to_have_count(0)
-    results = Axe().run(page)
-    assert results.violations_count == 0, f"{page.url}\n{results.generate_report()}"
-    too_wide = (
-        "[document.documentElement, ...document.querySelectorAll('.pane')].some(e => e.scrollWidth > e.clientWidth)"
-    )
-    assert not page.evaluate(too_wide), page.url
 
 
 @pytest.mark.parametrize(("viewport", "scheme"), [(WIDE, "light"), (NARROW, "dark")], ids=["wide light", "narrow dark"])

@@ -27,3 +27,13 @@ class Visitor(httpx.Client):
         response = self.get(path, params=params or None)
         assert response.status_code == 200, response.text
         return response.text
+
+
+def join(console, groups_by_account):
+    for name, groups in groups_by_account.items():
+        console.sql(
+            """INSERT INTO reviews_user_groups (user_id, group_id) SELECT u.id, g.id FROM reviews_user u, auth_group g
+               WHERE u.username = %s AND g.name = ANY(%s) ON CONFLICT DO NOTHING""",
+            name,
+            groups,
+        )

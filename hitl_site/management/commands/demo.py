@@ -18,8 +18,9 @@ from reviews.actions import threads
 from reviews.actions.accounts import add_user
 from reviews.actions.actor import OPERATOR, Actor
 from reviews.actions.pipelines import add_trigger
+from reviews.actions.policies import apply_policy
 from reviews.demo import seeds
-from reviews.models import ACTIVE, Review, Role, Thread, Trigger, User
+from reviews.models import ACTIVE, Policy, Review, Role, Thread, Trigger, User
 
 ACCOUNTS = {"admin": Role.ADMIN, "ana": Role.REVIEWER, "ben": Role.REVIEWER, "auditor": Role.AUDITOR}
 
@@ -42,7 +43,9 @@ class Command(serve.Command):
         password = generated_secret(settings.DATA_DIR, "demo-password")[:14]
         for name, role in ACCOUNTS.items():
             if not User.objects.filter(username=name).exists():
-                add_user(name, role, groups=[], password=password, actor=OPERATOR)
+                add_user(name, role, groups=seeds.GROUPS.get(name, []), password=password, actor=OPERATOR)
+        if not Policy.objects.exists():
+            apply_policy(seeds.POLICY.read_text("utf-8"), actor=OPERATOR)
         if not Trigger.objects.filter(name="refunds").exists():
             add_trigger("refunds", "refund", actor=OPERATOR)
         if not Review.objects.open().exists():
@@ -52,13 +55,15 @@ class Command(serve.Command):
             f"\nThe HITL Console demo is ready at {url}/\n\n"
             f"  Log in as  ana or ben (reviewers), admin or auditor\n"
             f"  Password   {password}\n\n"
+            "The large refund needs both ana and ben, the small one is under Decided, and a deploy that ben\n"
+            "leaves for 15 seconds escalates to ana. The rules are at /policy/, for admin and auditor.\n\n"
             "To watch a review arrive, keep the inbox open and fire a webhook from another terminal:\n\n"
             f"  {folder} {shlex.quote(sys.executable)} -m hitl_site demo --fire --port {self.port}\n\n"
             "Ctrl-C stops the demo."
         )
 
     def _fill_inbox(self) -> None:
-        for pipeline, input in seeds.THREADS:
+        for pipeline, input in (*seeds.THREADS, *seeds.UNDER_RULES):
             threads.start(pipeline, input, actor=Actor("system:demo"))
             # One at a time, so that the inbox opens in this order.
             deadline = time.monotonic() + 10

@@ -12,13 +12,16 @@ from reviews.errors import Forbidden, Invalid
 View = Callable[..., HttpResponseBase]
 
 
-def for_auditors(view: View) -> View:
-    """These pages cut across every queue."""
+def require_auditor(request: HttpRequest) -> None:
+    """For the pages that cut across every queue."""
+    if not getattr(request.user, "sees_everything", False):
+        raise Forbidden("Only admins and auditors can open this page.")
 
+
+def for_auditors(view: View) -> View:
     @functools.wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        if not getattr(request.user, "sees_everything", False):
-            raise Forbidden("Only admins and auditors can open this page.")
+        require_auditor(request)
         return view(request, **arguments)
 
     return login_required(require_safe(checked))

@@ -10,15 +10,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from reviews import jsondata
+from reviews.actions.decisions import PAST_TENSE
 from reviews.audit import seals, stored
 from reviews.audit.verify import Broken
 from reviews.audit.vocabulary import EventType
-from reviews.formats import ToolCalls, recognise
+from reviews.formats import FORMATS, recognise
 from reviews.models import Event, Review, Verdict
 from reviews.web.audit.access import for_auditors
+from reviews.web.rendering.changes import before_and_after
 
 MOST_EVENTS = 200
-VERDICTS = {"approve": "approved", "reject": "rejected", "answer": "answered"}
+DECISIONS = (EventType.REVIEW_VOTED, EventType.REVIEW_DECIDED)
 
 Rows = list[tuple[str, ...]]
 
@@ -44,7 +46,8 @@ def evidence(request: HttpRequest, id: UUID) -> HttpResponse:
         "opened": opened,
         "seen": _leaves(seen["payload"]) if seen else None,
         "declared": seen.get("declared") and _text(seen["declared"], indent=2),
-        "decisions": [_decision(each, seen) for each in decided],
+        "decisions": [_decision(each, seen) for each in own if each.type in DECISIONS],
+        "overdue": [each for each in own if each.type == EventType.REVIEW_OVERDUE],
         "applied": applied,
         "drift": _changes(seen["payload"], applied.data["payload"])
         if applied and "payload" in (applied.data or {})
@@ -70,33 +73,21 @@ def _decision(event: Event, seen: dict[str, Any]) -> dict[str, Any]:
     is_answer = data.get("verdict") == Verdict.ANSWER
     return {
         "event": event,
-        "did": VERDICTS.get(data.get("verdict", ""), "decided"),
+        "did": PAST_TENSE.get(data.get("verdict", ""), "decided"),
         "changes": _edits(seen, data["value"]) if is_answer and seen else [],
         "sends": _leaves(data["sends"]) if "sends" in data else None,
+        "answer": _leaves(data["value"])
+        if is_answer and "sends" not in data and seen.get("kind") == "question"
+        else None,
     }
 
 
 def _edits(seen: dict[str, Any], value: Any) -> Rows:
     """How an answer differs from what approving would have let through. A plain question proposes nothing."""
-    payload = seen["payload"]
-    if seen["kind"] == "approval":
-        return _changes(payload["data"], value)
-    if seen["kind"] in ("before", "after"):
-        update = value.get("update", {})
-        return _changes({key: payload[key] for key in update if isinstance(payload, dict) and key in payload}, update)
-    if not isinstance(pause := recognise(payload)(payload, seen["declared"]), ToolCalls):
+    if seen["kind"] == "question":
         return []
-    rows: Rows = []
-    for call, choice in zip(
-        pause.calls, value if isinstance(value, list) else value.get("decisions", [value]), strict=False
-    ):
-        if choice["type"] == "edit":
-            rows += _changes(
-                {call.tool: call.args}, {call.tool: (choice.get("edited_action") or choice["args"])["args"]}
-            )
-        elif choice["type"] not in ("approve", "accept"):
-            rows.append((call.tool, "run", f"not run ({choice['type']})"))
-    return rows
+    format = FORMATS.get(seen["kind"]) or recognise(seen["payload"])
+    return _changes(*before_and_after(format(seen["payload"], seen["declared"]), value))
 
 
 def _changes(before: Any, after: Any) -> Rows:

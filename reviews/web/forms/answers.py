@@ -9,6 +9,7 @@ from django.http import QueryDict
 from reviews import jsondata
 from reviews.errors import Invalid
 from reviews.formats import Call, Format, ToolCalls
+from reviews.formats.breakpoint import Breakpoint
 from reviews.jsondata import ABSENT
 from reviews.web.forms.editor import Editor
 from reviews.web.forms.fields import as_json, unix_lines
@@ -74,6 +75,7 @@ class StateForm(AnswerForm):
     template = "forms/state.html"
     invitation = "Edit the state, or pass data"
     button = "Approve with edits"
+    pause: Breakpoint
 
     @cached_property
     def state(self) -> dict[str, Any]:
@@ -95,11 +97,11 @@ class StateForm(AnswerForm):
 
     @property
     def lists(self) -> list[tuple[str, str, str]]:
-        """Each edited list, with the name and value of its choice. Only its graph knows if it adds or replaces."""
+        """Each edited list that has a reducer, and its choice's name and value. A reducer may add, or may replace."""
         return [
             (key, f"send.{number}", self.posted.get(f"send.{number}", ""))
             for number, (key, held) in enumerate(self.state.items())
-            if held and isinstance(held, list) and isinstance(self.edited.get(key), list)
+            if key in self.pause.reducers and held and isinstance(held, list) and isinstance(self.edited.get(key), list)
         ]
 
     def read(self) -> Any:

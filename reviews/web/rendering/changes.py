@@ -9,6 +9,7 @@ from typing import Any
 
 from django.utils.safestring import SafeString
 
+from reviews.formats import Format, ToolCalls
 from reviews.jsondata import ABSENT, Difference, differences
 from reviews.web.rendering.shapes import label
 from reviews.web.rendering.text import joined, tag
@@ -41,6 +42,29 @@ class Change:
 
 def changes(before: Any, after: Any) -> list[Change]:
     return [Change(each) for each in differences(before, after)]
+
+
+def before_and_after(pause: Format, answer: Any) -> tuple[Any, Any]:
+    """What approving would let through, and what this answer does. A plain question proposes nothing."""
+    payload = pause.payload
+    if pause.kind == "approval":
+        return payload["data"], answer
+    if pause.kind in ("before", "after"):
+        update = answer.get("update", {})
+        before = {key: payload[key] for key in update if isinstance(payload, dict) and key in payload}
+        return before, update | ({"(resume data)": answer["resume_data"]} if "resume_data" in answer else {})
+    if not isinstance(pause, ToolCalls):
+        return ({} if answer and isinstance(answer, dict) else ABSENT), answer
+    before = {}
+    after: dict[str, Any] = {}
+    choices = answer if isinstance(answer, list) else answer.get("decisions", [answer])
+    for number, (call, args, choice) in enumerate(zip(pause.calls, pause.arguments(answer), choices, strict=True), 1):
+        name = f"{call.tool} (call {number})" if call.tool in before else call.tool
+        before[name], after[name] = call.args, args
+        if args is None:
+            message = choice.get("message") or choice.get("args")
+            before[name], after[name] = "run", f"not run ({choice['type']})" + (f": {message}" if message else "")
+    return before, after
 
 
 def _by_word(before: str, after: str) -> Iterator[str]:
