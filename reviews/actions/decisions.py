@@ -41,7 +41,7 @@ def decide(
             raise Invalid("An answer needs a value.", field="value")
         value = None if value is ABSENT else value
         if verdict != Verdict.ANSWER and value is not None:
-            raise Invalid(f"{verdict!r} sends no value. To send one, use the verdict 'answer'.", field="value")
+            raise Invalid(f"'{verdict}' sends no value. To send one, use the verdict 'answer'.", field="value")
         if strays := set(ignore) - set(ignorable(review)) if ignore else None:
             raise Invalid(f"{min(strays)!r} is not a value that differs from the replaced review.", field="ignore")
 

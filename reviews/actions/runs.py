@@ -170,9 +170,11 @@ def recover() -> None:
                 _settle(change, thread, {"status": ThreadStatus.FAILED, "error": error})
 
 
-def branches_of(thread_id: UUID, slot: str) -> list[bytes | None] | None:
-    """The outputs of the branches that a task started, with None for a stopped one. None while any is unfinished."""
+def branches_of(thread_id: UUID, slot: str) -> list[tuple[str | None, bytes | None]] | None:
+    """The names and outputs of a task's branches, with no output for a stopped one. None while any is unfinished."""
     branches = Thread.objects.filter(parent=thread_id, slot=slot).order_by("position")
     if branches.exclude(status__in=FINISHED).exists():
         return None
-    return [bytes(result) if result else None for result in branches.values_list("result", flat=True)]
+    return [
+        (route[-1][1], bytes(result) if result else None) for route, result in branches.values_list("route", "result")
+    ]

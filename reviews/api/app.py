@@ -1,5 +1,6 @@
 """The API's frame: who calls, how bodies are read, and how refusals are sent."""
 
+import re
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -70,7 +71,9 @@ def refuse_field(request: HttpRequest, error: ValidationError) -> HttpResponse:
     source, *path = first["loc"]
     if source == "path":
         return problem(NotFound("Nothing has that id."))
-    field = jsondata.dotted(path[1:] if source == "body" else path[-1:])
+    field = jsondata.dotted(
+        [part for part in path[source in ("body", "query") :] if re.fullmatch(r"[\w -]+", str(part))]
+    )
     return problem(Invalid(f"{first['msg']}.", field=field) if field else Invalid("The body must be a JSON object."))
 
 

@@ -72,6 +72,7 @@ def _review(row: Review, decisions: list[Decision]) -> Document:
         "kind": row.kind,
         "title": row.title,
         "payload": row.payload,
+        "inputs": getattr(row.pause, "inputs", []),
         "schema": row.pause.schema,
         "digest": row.digest,
         "verdicts": row.pause.verdicts,

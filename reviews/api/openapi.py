@@ -21,6 +21,7 @@ REVIEW = {
         "expires_at": None,
         "rule": None,
         "doubts": [],
+        "inputs": [],
         "approvals": {"needed": 1, "given": 0},
     },
     **{"decisions": [], "replaces": None, "note": "", "repeats": [], "created_at": AT},

@@ -1,3 +1,4 @@
+import asyncio
 import functools
 import math
 import time
@@ -58,10 +59,14 @@ class Client:
     def __init__(self, url: str, token: str) -> None:
         headers = {"Authorization": f"Bearer {token.strip()}"}
         self._http = httpx.Client(base_url=f"{url.rstrip('/')}/api/v1", headers=headers, timeout=90)
+        self._of_loop: tuple[asyncio.AbstractEventLoop, httpx.AsyncClient] | None = None
 
-    @functools.cached_property
+    @property
     def _ahttp(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient()
+        """Connections belong to the event loop that made them."""
+        if self._of_loop is None or self._of_loop[0] is not asyncio.get_running_loop():
+            self._of_loop = asyncio.get_running_loop(), httpx.AsyncClient()
+        return self._of_loop[1]
 
     def __enter__(self) -> Self:
         return self
@@ -115,19 +120,16 @@ class Client:
 
     def _resume(self, paused: Thread | Review, input: Any = ABSENT, *, wait: float = 60) -> Exchange[Thread]:
         """Answer with `input`, or with none approve, a review or a thread's only open review."""
-        if isinstance(paused, Thread):
-            if not paused.reviews:
-                raise ConsoleError("not_paused", f"This thread is {paused.status}, and has no open review to resume.")
-            if len(paused.reviews) > 1:
-                raise ConsoleError(
-                    "ambiguous", f"This thread has {len(paused.reviews)} open reviews. Pass one of them."
-                )
-            paused = paused.reviews[0]
-        if not isinstance(paused, Review):
-            raise TypeError(
-                "Pass the Thread or Review that you looked at. An id could answer a question you never saw."
-            )
-        return self._decide(paused, "approve" if input is ABSENT else "answer", input, wait=wait)
+        if not isinstance(paused, Thread | Review):
+            raise TypeError("Pass the Thread or Review that you saw. An id could answer a question you never saw.")
+        reviews = paused.reviews if isinstance(paused, Thread) else [paused]
+        if not reviews:
+            raise ConsoleError("not_paused", f"This thread is {paused.status}, and has no open review to resume.")
+        if len(reviews) > 1:
+            raise ConsoleError("ambiguous", f"This thread has {len(reviews)} open reviews. Pass one of them.")
+        thread = yield from self._decide(reviews[0], "approve" if input is ABSENT else "answer", input, wait=wait)
+        is_branch = isinstance(paused, Thread) and thread.id != paused.id
+        return (yield from self._wait(paused.id, wait)) if is_branch else thread
 
     start, astart = _sync(_start), _async(_start)
     wait, await_rest = _sync(_wait), _async(_wait)
@@ -141,12 +143,23 @@ class Client:
     def _resting(
         self, method: str, path: str, wait: float, body: Any = None, headers: dict[str, str] | None = None
     ) -> Exchange[Thread]:
-        deadline = time.monotonic() + wait
+        deadline, waited_for = time.monotonic() + wait, set[str]()
         while True:
             prefer = {"Prefer": f"wait={math.ceil(min(max(deadline - time.monotonic(), 0), 60))}"}
             reply = yield from self._request(method, path, json=body, headers=prefer | (headers or {}))
             thread = Thread.model_validate(reply.get("thread", reply))
-            if thread.status not in ("queued", "running") or time.monotonic() >= deadline:
+            if time.monotonic() >= deadline:
+                return thread
+            # A parent is paused from the moment that it starts its branches, before they have had time to ask.
+            if (
+                thread.status == "paused"
+                and not thread.reviews
+                and (unseen := [each for each in thread.branches if each not in waited_for])
+            ):
+                waited_for.update(unseen)
+                for branch in unseen:
+                    yield from self._wait(branch, deadline - time.monotonic())
+            elif thread.status not in ("queued", "running"):
                 return thread
             method, path, body = "GET", f"/threads/{thread.id}", None
 
@@ -154,7 +167,10 @@ class Client:
         response = yield self._http.build_request(method, path, **options)
         if response.headers.get("Content-Type") == "application/problem+json":
             raise ConsoleError(response.json()["code"], response.json()["detail"], response.status_code)
-        return response.raise_for_status().json()
+        if not response.is_success:
+            detail = f"{response.url} gave HTTP {response.status_code}, and not a reply of the console's API."
+            raise ConsoleError("unexpected", detail, response.status_code)
+        return response.json()
 
 
 def _id(thread: Thread | str) -> str:

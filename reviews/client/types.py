@@ -29,6 +29,9 @@ class Review(BaseModel):
     kind: Literal["question", "approval", "tool_calls", "before", "after"]
     title: str
     payload: Any
+    inputs: list[dict[str, Any]] = Field(
+        description="At a breakpoint, the nodes that will run on an input of their own."
+    )
     answer_schema: dict[str, Any] | None = Field(alias="schema")
     digest: str
     verdicts: list[Verdict]

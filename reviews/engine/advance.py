@@ -147,7 +147,13 @@ class Engine:
             context = _coerce_context(graph.context_schema or pipeline.context_schema, private.get("context"))
             # After a pause or a crash alike, the input is None: the hooks hand each answer to its question.
             async for _ in graph.astream(
-                input, config, context=context, stream_mode=[], durability="sync", control=run.control
+                input,
+                config,
+                context=context,
+                stream_mode=[],
+                output_keys=graph.output_channels,
+                durability="sync",
+                control=run.control,
             ):
                 pass
 
@@ -171,11 +177,12 @@ class Engine:
 
 def _failure(error: BaseException) -> dict[str, Any]:
     is_ours = isinstance(error, Halt | Unloadable)
+    cause = error.__cause__ if is_ours else error
     return {
         "status": ThreadStatus.FAILED,
         "error": storable(str(error) if is_ours else f"{type(error).__name__}: {error}")[:5000],
         "error_node": getattr(error, "hitl_node", ""),
-        "traceback": "" if is_ours else storable("".join(traceback.format_exception(error)))[-50_000:],
+        "traceback": storable("".join(traceback.format_exception(cause)))[-50_000:] if cause else "",
     }
 
 

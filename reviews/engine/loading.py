@@ -92,7 +92,7 @@ def enter(project: Project) -> None:
     for name in list(os.environ):
         if name.startswith("HITL_") or name == "DJANGO_SETTINGS_MODULE":
             del os.environ[name]
-    os.environ.update(project.env)
+    os.environb.update({name.encode(): value.encode() for name, value in project.env.items()})
     os.chdir(project.folder)
     sys.path[:0] = map(str, project.import_roots)
 

@@ -34,7 +34,11 @@ class Scope:
     taken: list[Review] = field(default_factory=list)
     paused_at: str | None = None
     joins: int = 0
-    call_ids: Counter[str] = field(default_factory=Counter)
+    counts: Counter[str] = field(default_factory=Counter)
+    """Of the tool calls and subgraph calls that look alike."""
+    subgraphs: dict[int, str] = field(default_factory=dict)
+    is_one_subgraph: bool = False
+    is_tool_call: bool = False
     running_calls: list[asyncio.Task[Any]] = field(default_factory=list)
     finished_calls: dict[str, Any] = field(default_factory=dict)
 
@@ -46,12 +50,17 @@ class Scope:
     def checkpoint(self) -> "Scope":
         return self.parent.checkpoint if self.parent and self.state_keys is None else self
 
+    @property
+    def task(self) -> "Scope":
+        return self.parent.task if self.parent and self.is_tool_call else self
+
     def child(self, id: str, state_keys: frozenset[str] | None = None) -> "Scope":
         return Scope(self.run, id, self, state_keys)
 
     def start_again(self) -> None:
         self.taken, self.paused_at, self.joins = [], None, 0
-        self.call_ids.clear()
+        self.counts.clear()
+        self.subgraphs.clear()
 
     @property
     def is_waiting(self) -> bool:
@@ -106,12 +115,15 @@ class Scope:
                 "Let GraphInterrupt through, then retry.",
                 self.paused_at,
             )
-        self.run.refuse_unread(
+        self.run.refuse_unread(self.unread())
+
+    def unread(self) -> list[Review]:
+        return [
             each
             for each in self.run.under(self.id)
             if each.status == ReviewStatus.DECIDED
             or (each.status == ReviewStatus.APPLIED and each.slot == self.slot and each not in self.taken)
-        )
+        ]
 
     def join(self, launches: list[Launch]) -> list[Any]:
         """The outputs of a Branches step. Until they are all in, this starts the branches or waits for them."""
@@ -122,7 +134,7 @@ class Scope:
         finally:
             db.connection.close()
         if results or not launches:
-            return [run.serde.unpack(result) if result else None for result in results or ()]
+            return self._outputs(results or [], launches)
         if results is not None:
             inherited = ("pipeline", "private", "breakpoints", "requester_id", "requested_by")
             branches = [
@@ -143,6 +155,16 @@ class Scope:
             run.hurry()
         run.waits_for_branches = True
         raise GraphInterrupt()
+
+    def _outputs(self, results: list[tuple[str | None, bytes | None]], launches: list[Launch]) -> list[Any]:
+        names = [name for name, _ in launches]
+        if Counter(names) != Counter(name for name, _ in results):
+            node = self.node_path(get_config())
+            raise self.run.halt(
+                f"{node!r} has other branches than when it started them. Restore them, then retry.", node
+            )
+        ordered = sorted(results, key=lambda result: names.index(result[0]))
+        return [self.run.serde.unpack(output) if output else None for _, output in ordered]
 
     def node_path(self, config: RunnableConfig, *names: str) -> str:
         return "/".join([*self.run.prefix, *node_names(config), *names])

@@ -45,3 +45,17 @@ def test_resuming_never_answers_a_question_that_the_caller_did_not_see(client):
 def test_resuming_a_finished_thread_is_a_clear_error(client):
     with pytest.raises(ConsoleError, match="is completed"):
         client.resume(client.start("plain", {}))
+
+
+def test_waiting_on_a_parent_waits_for_its_branches_to_ask(client):
+    done = client.resume(client.start("items", {"items": [{"value": "a"}]}), "yes")
+    assert (done.status, done.parent) == ("completed", None)
+
+
+def test_one_client_serves_one_event_loop_after_another(client):
+    assert [asyncio.run(client.astart("plain", {})).status for _ in range(2)] == ["completed"] * 2
+
+
+def test_a_wrong_address_is_a_console_error(console):
+    with pytest.raises(ConsoleError, match="not a reply of the console's API"):
+        Client(f"{console.url}/elsewhere", "token").reviews()

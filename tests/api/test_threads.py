@@ -107,4 +107,4 @@ def test_lists_page_filter_and_search(ana):
         assert [each["id"] for each in found + page["items"]] == [each["id"] for each in reversed(wanted)]
     assert len(ana.ok("GET", "/reviews", params={"q": word, "status": "open"})["items"]) == 4
     assert ana.ok("GET", "/reviews", params={"q": "'&|!:*"})["items"] == []
-    assert refusal(ana.get("/reviews", params={"status": "opne"})) == (422, "invalid")
+    assert ana.get("/reviews", params={"status": "opne"}).json()["field"] == "status"

@@ -103,7 +103,9 @@ class TestAgentInbox:
 
 
 class TestPlainToolNode:
-    @pytest.mark.parametrize(("pipeline", "unasked"), [("tool_node", ["notified"]), ("tool_node_sync", [])])
+    @pytest.mark.parametrize(
+        ("pipeline", "unasked"), [("tool_node", ["notified"]), ("tool_node_sync", []), ("tool_node_subgraphs", [])]
+    )
     def test_each_call_gets_its_own_answer_and_runs_once(self, case, root, pipeline, unasked):
         case.set("late", "B")
         paused = case.start(pipeline, HELLO)

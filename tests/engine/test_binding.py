@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.console import refusal, titles
+from tests.support.console import refusal, titled, titles
 
 
 def test_a_recomputed_payload_opens_a_new_review(case, root):
@@ -81,7 +81,7 @@ def test_asking_again_lets_a_node_that_no_longer_asks_go_on(case, root):
     assert root.act(root.decide(paused), "retry", ask_again=True)["state"]["results"] == "skipped"
 
 
-@pytest.mark.parametrize("pipeline", ["renamable", "renamable_inside", "renamable_gate"])
+@pytest.mark.parametrize("pipeline", ["renamable", "renamable_inside", "renamable_gate", "renamable_join"])
 def test_a_renamed_node_is_a_failure_until_the_code_is_restored(case, root, pipeline):
     paused = case.start(pipeline)
     before = case.effects
@@ -99,3 +99,48 @@ def test_the_answers_key_is_the_same_on_every_retry(case, root):
     case.set("broken", False)
     assert root.act(failed, "retry")["status"] == "completed"
     assert case.effects == [case.effects[0]] * 3
+
+
+def test_parallel_calls_of_a_subgraph_keep_their_answers_when_their_order_swaps(case, root):
+    case.set("late", "B")
+    paused = case.start("swapped_subgraphs")
+    case.set("late", "A")
+    root.answer(titled(paused, "Pay A?"), "yes")
+    assert root.answer(titled(paused, "Pay B?"), "no")["state"]["results"] == [["A", "yes"], ["B", "no"]]
+
+
+def test_a_call_that_took_anothers_place_is_caught_and_a_retry_puts_it_right(case, root):
+    case.set("absent", "A")
+    paused = case.start("swapped_subgraphs")
+    case.set("absent", None)
+    case.set("late", "B")
+    failed = root.answer(paused, "no")
+    assert (failed["status"], "another order" in failed["error"]) == ("failed", True)
+    assert root.answer(root.act(failed, "retry"), "yes")["state"]["results"] == [["A", "yes"], ["B", "no"]]
+
+
+def test_a_lone_call_whose_input_changes_still_resumes(root):
+    assert root.answer(root.start("changing_input"), "yes")["state"]["results"] == "yes"
+
+
+def test_an_error_before_the_answer_is_read_is_not_handled_away(case, root):
+    paused = case.start("handled_too_early")
+    case.set("broken")
+    failed = root.answer(paused, "no")
+    assert (failed["error"], case.effects) == ("RuntimeError: The look-up broke", [])
+    case.set("broken", False)
+    assert root.act(failed, "retry")["state"]["results"] == "no"
+
+
+def test_branches_that_changed_in_a_deploy_never_get_one_anothers_results(case, root):
+    parent = root.until(case.start("changing_branches"), reviews=2)
+    case.set("names", "abc")
+    for review in parent["reviews"]:
+        root.answer(review, review["title"])
+    failed = root.until(parent, status="failed")
+    assert "other branches" in failed["error"]
+    case.set("names", "ba")
+    assert {name: each["results"] for name, each in root.act(failed, "retry")["state"]["results"].items()} == {
+        "a": "a",
+        "b": "b",
+    }

@@ -48,6 +48,7 @@ def test_an_edit_keeps_the_route_that_a_command_chose(ana):
         ("before", {"value": 1, "log": 5}, "can only concatenate"),
         ("before", {"lgo": []}, "no key 'lgo'"),
         ("typed_state", {"amount": "lots"}, "valid integer"),
+        ("typed_last", {"amount": "lots"}, "valid integer"),
     ],
 )
 def test_an_edit_that_the_graph_refuses_reopens_the_review_with_the_reason(ana, pipeline, update, reason):
@@ -113,3 +114,24 @@ def test_a_retry_does_not_pass_a_breakpoint(case, root):
     case.set("fixed")
     paused = root.act(failed, "retry")
     assert (failed["status"], gate(paused), "b" in case.effects) == ("failed", ("before", "sub/b"), False)
+
+
+def test_an_edit_that_could_not_reach_a_send_is_refused_and_its_input_is_shown(case, root):
+    paused = case.start("before_tools", {"messages": [{"role": "user", "content": "Hello"}]})
+    (review,) = paused["reviews"]
+    response = root.vote(review, "answer", value={"update": {"messages": []}})
+    assert (response.json()["field"], list(review["schema"]["properties"])) == ("value.update", ["resume_data"])
+    assert ([each["node"] for each in review["inputs"]], "'amount': 100" in str(review["inputs"])) == (
+        ["tools"] * 2,
+        True,
+    )
+    assert (root.decide(review)["status"], len(case.effects)) == ("completed", 2)
+
+
+def test_an_entrypoints_breakpoint_shows_its_argument(root):
+    (review,) = root.start("functional", ["a"], interrupt_before="*")["reviews"]
+    assert review["inputs"] == [{"node": "functional", "input": ["a"]}]
+
+
+def test_a_state_that_is_one_dict_is_edited_by_key(ana):
+    assert ana.answer(ana.start("plain_dict"), {"update": {"x": 5}})["state"] == {"x": 5, "y": 2}

@@ -152,3 +152,8 @@ class TestBranches:
     def test_a_breakpoint_given_at_the_start_reaches_into_them(self, case, root):
         parent = root.until(case.start("branches", interrupt_before=["checks/legal/legal"]), reviews=2)
         assert sorted(titles(parent)) == ["Paused before checks/legal/legal", "finance?"]
+
+    def test_a_result_is_the_branchs_output_and_not_its_private_keys(self, root):
+        assert root.until(root.start("branches_output"), status="completed")["state"]["results"] == {
+            "one": {"results": 1}
+        }

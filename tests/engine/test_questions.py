@@ -183,3 +183,7 @@ def test_a_node_that_swallows_its_pause_does_not_get_past_it(console, ana):
 def test_a_pause_that_nobody_could_answer_is_a_failure(ana):
     failed = ana.start("unanswerable")
     assert (failed["status"], "interrupt()" in failed["error"]) == ("failed", True)
+
+
+def test_a_router_may_ask(ana):
+    assert ana.answer(ana.start("asks_in_router"), "a")["state"]["log"] == ["a"]

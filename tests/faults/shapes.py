@@ -52,6 +52,7 @@ SHAPES = [
     Shape("batched", HELLO),
     Shape("per_call", HELLO),
     Shape("tool_node", HELLO),
+    Shape("tool_node_subgraphs", HELLO),
 ]
 
 

@@ -80,3 +80,22 @@ _sync_tools = line(
     ("model", lambda state: {"messages": [calls(*TRANSFERS)]}), ("tools", ToolNode([transfer])), state=MessagesState
 )
 tool_node_sync = line(("sub", lambda state: _sync_tools.invoke(state)), state=MessagesState)
+
+_clerk = line(("ask", lambda state: {"results": interrupt(f"Pay {state['value']}?")}))
+
+
+@tool
+def delegate(to: str) -> str:
+    """Hand over to a graph, with an input that is never the same twice."""
+    time.sleep(0.05 * (seen("late") == to))
+    answer = _clerk.invoke({"value": to, "items": [time.time()]})["results"]
+    did([to, answer])
+    return f"{to}: {answer}"
+
+
+tool_node_subgraphs = line(
+    ("model", lambda state: {"messages": [calls(("delegate", {"to": "A"}), ("delegate", {"to": "B"}))]}),
+    ("tools", ToolNode([delegate])),
+    state=MessagesState,
+)
+before_tools = create_agent(ScriptedModel(script=script), [pay, wipe], interrupt_before=["tools"])

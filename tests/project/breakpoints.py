@@ -48,3 +48,6 @@ typed_state = (
     StateGraph(Typed).add_node("pay", lambda state: did(state.amount)).add_edge(START, "pay").add_edge("pay", END)
 )
 typed_state = typed_state.compile(interrupt_before=["pay"])
+
+typed_last = line(("pay", lambda state: None), state=Typed, interrupt_after=["pay"])
+plain_dict = line(("a", lambda state: {"x": 1, "y": 2}), ("b", lambda state: state), state=dict, interrupt_before=["b"])

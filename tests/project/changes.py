@@ -11,6 +11,8 @@ from langgraph.types import interrupt
 from questions import asker
 from world import State, block_until, did, line, seen, side_by_side, step, wait_until
 
+from reviews.steps import Branches
+
 
 def pay(state):
     amount = seen("amount", 100)
@@ -120,3 +122,46 @@ async def tell(state):
 
 
 tells_its_worker = line(tell)
+
+
+_asks_its_caller = line(("ask", lambda state: {"results": interrupt(f"Pay {state['value']}?")}))
+
+
+async def call_both(state):
+    async def call(to):
+        await asyncio.sleep(0.05 * (seen("late") == to))
+        if seen("absent") == to:
+            return None
+        return [to, (await _asks_its_caller.ainvoke({"value": to}))["results"]]
+
+    outcomes = await asyncio.gather(call("A"), call("B"), return_exceptions=True)
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome
+    return {"results": outcomes}
+
+
+swapped_subgraphs = line(call_both)
+changing_input = line(("call", lambda state: _asks_its_caller.invoke({"value": "A", "items": [time.time()]})))
+
+
+def fail_before_asking(state):
+    if seen("broken"):
+        raise RuntimeError("The look-up broke")
+    return {"results": interrupt("Go on?")}
+
+
+handled_too_early = StateGraph(State).add_node(fail_before_asking, error_handler=lambda state: did("handled"))
+handled_too_early.add_edge(START, "fail_before_asking")
+
+
+def renamable_join(config):
+    return side_by_side(asker("q"), step(seen("name", "old", config)), join=step("join"))
+
+
+def changing_branches(config):
+    graphs = {
+        name: line(("say", lambda state, name=name: {"results": interrupt(name)}))
+        for name in seen("names", "ab", config)
+    }
+    return line(Branches("each", graphs, into="results"))

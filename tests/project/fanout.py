@@ -1,3 +1,5 @@
+from typing import TypedDict
+
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Send, interrupt
 from questions import Customer, asker
@@ -104,3 +106,11 @@ async def ask_then_work(state):
 
 
 slow_after_answer = line(ask_then_work)
+
+
+class Output(TypedDict):
+    results: int
+
+
+_private = StateGraph(State, output_schema=Output).add_node("work", lambda state: {"results": 1, "value": "private"})
+branches_output = named(one=_private.add_edge(START, "work"))

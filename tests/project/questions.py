@@ -234,3 +234,7 @@ model_state = line(
     state=Order,
 )
 dataclass_state = line(("note", lambda state: {"note": "seen"}), state=Ticket)
+
+asks_in_router = (
+    StateGraph(State).add_node(step("a")).add_conditional_edges(START, lambda state: interrupt("Where?"), ["a"])
+)

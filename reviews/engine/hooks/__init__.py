@@ -2,10 +2,10 @@
 
 import functools
 
-from reviews.engine.hooks import questions, steps, tasks, tools
+from reviews.engine.hooks import questions, steps, subgraphs, tasks, tools
 
 
 @functools.cache
 def install() -> None:
-    for module in (questions, steps, tasks, tools):
+    for module in (questions, steps, subgraphs, tasks, tools):
         module.install()

@@ -5,6 +5,7 @@ each is a review of its checkpoint that only an approval lets the loop pass.
 """
 
 import asyncio
+import contextlib
 import copy
 from collections import Counter, deque
 from concurrent import futures
@@ -12,8 +13,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from langgraph._internal._config import patch_configurable
-from langgraph._internal._constants import ERROR, INPUT, TASKS
+from langgraph._internal._constants import ERROR, INPUT, PUSH, ROOT, TASKS
 from langgraph.channels import LastValue, UntrackedValue
+from langgraph.constants import START
 from langgraph.errors import GraphInterrupt
 from langgraph.pregel._algo import PregelTaskWrites, apply_writes
 from langgraph.pregel._io import read_channels
@@ -73,6 +75,8 @@ class Watch:
         wanted = [key.removeprefix("branch:to:") for key in values if key.startswith("branch:to:")]
         wanted += [send.node for send in values.get(TASKS, ())]
         missing = [self._path(name) for name in wanted if name not in loop.nodes]
+        # A join's channel is named for all its nodes, so renaming even a finished one loses who has arrived.
+        missing += [key for key in values if key.startswith("join:") and values[key] and key not in loop.specs]
         for review in step.run.under(step.id):
             task = review.slot.removeprefix(step.slot)[1:].partition("/")[0]
             if review.status in (ReviewStatus.OPEN, ReviewStatus.DECIDED) and task and task not in loop.tasks:
@@ -94,7 +98,9 @@ class Watch:
         before, after = self._breakpoints("before"), self.loop.checkpoint_metadata.get(PAUSES_AFTER)
         if before or after:
             # Both at once make one pause, named for the node that has yet to run.
-            pause = (Before if before else After)(state_of(self.loop), _reducers(self.loop), ", ".join(before or after))
+            pause = (Before if before else After)(
+                state_of(self.loop), _circumstances(self.loop), ", ".join(before or after)
+            )
             step.run.open(pause, step.slot, 0)
             raise GraphInterrupt()
         return goes_on
@@ -104,12 +110,12 @@ class Watch:
         if "resume_data" in reply and review.status == ReviewStatus.DECIDED:
             loop.config = patch_configurable(loop.config, {"resume_data": reply["resume_data"]})
         if reply.get("update"):
-            state = state_of(loop)
+            state, circumstances = state_of(loop), _circumstances(loop)
             try:
                 self._edit(reply["update"], review)
-                goes_on = real_tick(loop)  # It builds each node's input, and so checks a typed state.
+                goes_on = real_tick(loop)
             except Exception as error:
-                pause = FORMATS[review.format](state, _reducers(loop), review.node)
+                pause = FORMATS[review.format](state, circumstances, review.node)
                 run.open(pause, step.slot, 0, note=f"The graph refused the edit. {type(error).__name__}: {error}")
                 if loop is run.root_loop:
                     run.state_before_edit = state
@@ -124,14 +130,26 @@ class Watch:
     def _edit(self, update: dict[str, Any], review: Review) -> None:
         """In memory only. The next checkpoint is the first to hold the edit, so no crash can apply it twice."""
         loop = self.loop
+        if isinstance(root := loop.specs.get(ROOT), LastValue):  # The state is one plain dict.
+            update = {ROOT: loop.channels[ROOT].get() | update}
+        elif root and ROOT not in update:
+            update = {ROOT: update}
         if unknown := update.keys() - _state_keys(loop):
             raise KeyError(f"the state has no key {min(unknown)!r}")
+        views = {node.mapper: node.channels for node in loop.nodes.values() if node.mapper}
+        valid = {}
+        for build, keys in views.items():
+            with contextlib.suppress(Exception):
+                build(read_channels(loop.channels, keys))
+                valid[build] = keys
         writes = list(copy.deepcopy(update).items())
         ensure_message_ids(loop.specs, writes, input_run_id=review.pk)
         edit = PregelTaskWrites((), INPUT, writes, [])
         changed = apply_writes(
             loop.checkpoint, loop.channels, [edit], loop.checkpointer_get_next_version, loop.trigger_to_nodes
         )
+        for build, keys in valid.items():  # A typed state that held before the edit must hold after it.
+            build(read_channels(loop.channels, keys))
         if loop.updated_channels is not None:
             loop.updated_channels |= changed
         loop._delta_channels_forced_snapshot |= changed.intersection(loop._delta_channel_names)
@@ -186,8 +204,15 @@ def _state_keys(loop: Any) -> frozenset[str]:
     return frozenset(key for key in keys if not isinstance(loop.specs[key], UntrackedValue))
 
 
-def _reducers(loop: Any) -> dict[str, list[str]]:
-    return {"reducers": sorted(key for key in _state_keys(loop) if not isinstance(loop.specs[key], LastValue))}
+def _circumstances(loop: Any) -> dict[str, Any]:
+    """See `Breakpoint`."""
+    own_input = (
+        task for task in loop.tasks.values() if task.path[0] == PUSH or loop.nodes[task.name].channels == START
+    )
+    return {
+        "reducers": sorted(key for key in _state_keys(loop) if not isinstance(loop.specs[key], LastValue)),
+        "inputs": [{"node": task.name, "input": jsonable(task.input)} for task in own_input],
+    }
 
 
 def state_of(loop: Any) -> Any:

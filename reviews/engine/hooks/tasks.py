@@ -8,8 +8,8 @@ from typing import Any
 import orjson
 from django.utils import timezone
 from langgraph.constants import TAG_HIDDEN
-from langgraph.errors import GraphInterrupt
-from langgraph.pregel import _retry, _runner
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.pregel import Pregel, _retry, _runner
 from langgraph.types import PregelExecutableTask
 
 from reviews.engine.scope import Scope, saved_scope
@@ -47,11 +47,12 @@ def reset_for_retry(config: Any) -> Any:
 @contextlib.contextmanager
 def _guarded(task: PregelExecutableTask) -> Iterator[Scope | None]:
     outer = saved_scope(task.config)
-    if outer is None or is_hidden(task):
+    if outer is None:
         yield None
         return
     is_call = task.path[-1] is True  # A @task belongs to its caller. An error handler stands beside its node.
     scope = task.config["configurable"][SCOPE] = (outer if is_call else outer.checkpoint).child(task.id)
+    scope.is_one_subgraph = isinstance(getattr(task.proc, "steps", [None])[0], Pregel)
     node = scope.node_path(task.config)
     try:
         if scope.is_waiting:
@@ -60,6 +61,13 @@ def _guarded(task: PregelExecutableTask) -> Iterator[Scope | None]:
             yield scope
         except SystemExit as error:
             raise RuntimeError(f"The node called sys.exit({error.code!r}).") from error
+        except GraphBubbleUp:
+            raise
+        except Exception as error:
+            # An error handler would carry the graph on without the answer. This way a retry can still give it.
+            if scope.unread():
+                raise scope.run.halt(f"{type(error).__name__}: {error}", getattr(error, "hitl_node", node)) from error
+            raise
         scope.check_finished()
     except BaseException as error:
         # A node's output is written before its router runs. Kept after the router failed, it would end the graph.
@@ -68,7 +76,8 @@ def _guarded(task: PregelExecutableTask) -> Iterator[Scope | None]:
         for key, result in scope.finished_calls.items():
             scope.run.remember(scope.slot, key, result)
         raise
-    _record_step(scope, node, task)
+    if not is_hidden(task):
+        _record_step(scope, node, task)
 
 
 def is_hidden(task: PregelExecutableTask) -> bool:

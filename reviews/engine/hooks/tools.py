@@ -46,9 +46,10 @@ def _own_scope(call: Any, runtime: Any) -> Iterator[list[Any]]:
         return
     run = task_scope.run
     with run.lock:
-        task_scope.call_ids[call["id"]] += 1  # Some models give several calls one id.
-        place = [task_scope.id, call["id"], task_scope.call_ids[call["id"]]]
+        task_scope.counts[call["id"]] += 1  # Some models give several calls one id.
+        place = [task_scope.id, call["id"], task_scope.counts[call["id"]]]
     scope = task_scope.child(jsondata.digest(place)[:32])
+    scope.is_tool_call = True
     request = jsondata.digest(jsondata.jsonable([call["name"], call["args"]]))
     remembered = task_scope.finished_calls.get(scope.id) or run.memos.get(scope.id)
     if remembered and remembered[0] == request:
