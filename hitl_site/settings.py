@@ -8,30 +8,16 @@ import psycopg
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
+from hitl_site import variables
 from hitl_site.folders import data_dir, generated_secret
-
-
-def _number(name: str, default: int, least: int = 1) -> int:
-    text = os.environ.get(name, "").strip() or str(default)
-    if not text.isdecimal() or int(text) < least:
-        raise ImproperlyConfigured(f"{name} must be a whole number from {least} up, not {text!r}.")
-    return int(text)
-
-
-def _choice(name: str, default: str, *others: str) -> str:
-    text = os.environ.get(name, "").strip().lower() or default
-    if text not in (default, *others):
-        raise ImproperlyConfigured(f"{name} must be one of {', '.join((default, *others))}, not {text!r}.")
-    return text
-
 
 DATA_DIR = data_dir()
 GRAPHS_CONFIG = Path(os.environ.get("HITL_CONFIG") or "langgraph.json").expanduser().absolute()
 SITE_URL = (os.environ.get("HITL_URL") or "http://127.0.0.1:8000").rstrip("/")
 SECRET_KEY = os.environ.get("HITL_SECRET_KEY") or generated_secret(DATA_DIR, "secret-key")
-STEP_LIMIT = _number("HITL_STEP_LIMIT", 1000)
-RATE_LIMIT = _number("HITL_RATE_LIMIT", 60_000)
-METRICS_TOKEN = os.environ.get("HITL_METRICS_TOKEN", "").strip()
+STEP_LIMIT = variables.number("HITL_STEP_LIMIT", 1000)
+RATE_LIMIT = variables.number("HITL_RATE_LIMIT", 60_000)
+METRICS_TOKEN = variables.text("HITL_METRICS_TOKEN")
 try:
     OUTBOUND_ALLOW = [ip_network(each) for each in os.environ.get("HITL_OUTBOUND_ALLOW", "").replace(",", " ").split()]
 except ValueError as error:
@@ -61,6 +47,10 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "allauth.usersessions",
     "ninja",
     "pgtrigger",
     "procrastinate.contrib.django",
@@ -140,17 +130,34 @@ CACHES = {
 }
 
 AUTH_USER_MODEL = "reviews.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["reviews.web.accounts.adapters.Backend"]
 AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]
-ACCOUNT_ADAPTER = "reviews.web.accounts.AccountAdapter"
+ACCOUNT_ADAPTER = "reviews.web.accounts.adapters.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = _site.scheme
 LOGIN_REDIRECT_URL = "/"
+SESSION_COOKIE_AGE = variables.number("HITL_SESSION_HOURS", 24) * 3600
+
+TOTP_REQUIRED = variables.choice("HITL_TOTP", "optional", "required") == "required"
+MFA_ADAPTER = "reviews.web.accounts.adapters.TwoFactorAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "HITL Console"
+# A code that was right when its owner began to type it.
+MFA_TOTP_TOLERANCE = 1
+
+OIDC = variables.single_sign_on()
+SOCIALACCOUNT_ADAPTER = "reviews.web.accounts.sso.ProviderAdapter"
+
+MAIL_SERVER = variables.mail_server()
+MAIL_FROM = variables.text("HITL_EMAIL_FROM")
+CHATS = variables.chats()
+DIGEST_SECONDS = variables.number("HITL_DIGEST_SECONDS", 30, least=0)
 
 ALLOWED_HOSTS = [f"[{_site.hostname}]" if ":" in _site.hostname else _site.hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
 # Behind proxies, the login throttle and the audit log need the visitor's address. Without any, the headers are lies.
-ALLAUTH_TRUSTED_PROXY_COUNT = _number("HITL_PROXIES", 0, least=0)
+ALLAUTH_TRUSTED_PROXY_COUNT = variables.number("HITL_PROXIES", 0, least=0)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if ALLAUTH_TRUSTED_PROXY_COUNT else None
 # Cookies ignore ports, so Django's default names would clash with any other Django site on this host.
 SESSION_COOKIE_NAME = "hitl_session"
@@ -169,8 +176,8 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-_log_level = _choice("HITL_LOG_LEVEL", "warning", "info", "debug")
-_log_as_json = _choice("HITL_LOG_FORMAT", "text", "json") == "json"
+_log_level = variables.choice("HITL_LOG_LEVEL", "warning", "info", "debug")
+_log_as_json = variables.choice("HITL_LOG_FORMAT", "text", "json") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

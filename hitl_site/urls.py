@@ -17,6 +17,7 @@ urlpatterns = [
     path("readyz", health.ready),
     path("metrics", metrics),
     path("admin/", admin.site.urls),
+    path("", include("reviews.web.accounts.urls")),
     path("", include("reviews.web.audit.urls")),
     path("", include("reviews.web.urls")),
 ]

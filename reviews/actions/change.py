@@ -21,6 +21,7 @@ from reviews.database import Lock
 from reviews.errors import NotFound, ThreadBusy
 from reviews.live import notices
 from reviews.models import Event, Review, Thread, ThreadStatus
+from reviews.outbox import news
 
 log = logging.getLogger("reviews.events")
 
@@ -49,8 +50,10 @@ new AS MATERIALIZED (
 ), unsealed AS (
     INSERT INTO reviews_unsealed (event_id) SELECT id FROM new
 ), deliveries AS (
-    INSERT INTO reviews_delivery (event_id, address) SELECT new.id, s.id FROM reviews_subscription s, new
+    INSERT INTO reviews_delivery (event_id, channel, address)
+    SELECT new.id, 'webhook', s.id::text FROM reviews_subscription s, new
     WHERE s.enabled AND s.events && ARRAY[type, split_part(type, '.', 1) || '.*']
+    UNION ALL SELECT id, 'news', 'the next digest' FROM new WHERE type = ANY(%s::text[])
 )
 SELECT pg_notify(%s, batch::text) FROM json_array_elements(%s::json) AS batch
 """
@@ -162,7 +165,8 @@ class Change:
             for write in writes:
                 prepared.execute(*write)
             batches = [self.notices[at : at + NOTICES_AT_ONCE] for at in range(0, len(self.notices), NOTICES_AT_ONCE)]
-            params += [orjson.dumps(self._events).decode(), notices.CHANNEL, orjson.dumps(batches).decode()]
+            params += [orjson.dumps(self._events).decode(), news.wanted_types()]
+            params += [notices.CHANNEL, orjson.dumps(batches).decode()]
             prepared.execute(f"WITH thread_row AS ({sql}), {APPEND_AND_NOTIFY}", params)
 
     def log_events(self) -> None:

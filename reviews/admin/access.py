@@ -26,6 +26,10 @@ def admin_login(request: HttpRequest, extra_context: Any = None) -> HttpResponse
     return redirect("admin:index")
 
 
+def change_password(request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    return redirect("/accounts/#password")
+
+
 @admin.register(User)
 class UserAdmin(ReadOnlyAdmin):
     fields = ["username", "role", "is_active", "last_login"]
@@ -36,7 +40,7 @@ class UserAdmin(ReadOnlyAdmin):
 
 @admin.register(Token)
 class TokenAdmin(ReadOnlyAdmin):
-    fields = ["hint", "user", "can_decide", "created_at", "revoked_at"]
+    fields = ["hint", "label", "user", "can_decide", "created_at", "revoked_at"]
     list_display = fields
     list_select_related = ["user"]
     search_fields = ["hint", "user__username"]

@@ -74,18 +74,18 @@ class ReceiptAdmin(ReadOnlyAdmin):
 
 @admin.register(Delivery)
 class DeliveryAdmin(ReadOnlyAdmin):
-    list_display = ["id", "to", "event", "status", "attempts", "last_result", "due_at"]
-    fields = ["to", "event", "status", "due_at", "attempts_made"]
-    list_filter = ["status"]
+    list_display = ["id", "channel", "to", "event", "status", "attempts", "last_result", "due_at"]
+    fields = ["channel", "to", "event", "status", "due_at", "attempts_made"]
+    list_filter = ["status", "channel"]
     actions = ["redeliver"]
     change_form_template = "admin/delivery.html"
 
     def get_queryset(self, request: HttpRequest) -> Any:
         url = Subscription.objects.alias(text=Cast("id", CharField())).filter(text=OuterRef("address")).values("url")
-        return super().get_queryset(request).select_related("event").annotate(url=Subquery(url))
+        return super().get_queryset(request).select_related("event", "recipient").annotate(url=Subquery(url))
 
     def to(self, delivery: Any) -> str:
-        return str(delivery.url or delivery.address)
+        return str(delivery.url or delivery.recipient or delivery.address)
 
     def last_result(self, delivery: Delivery) -> str | None:
         return delivery.log[-1] if delivery.log else None

@@ -37,6 +37,16 @@ class EventType(StrEnum):
     PIPELINE_RELEASED = "pipeline.released"
 
     ACCOUNT_CREATED = "account.created"
+    ACCOUNT_CHANGED = "account.changed"
+    ACCOUNT_DEACTIVATED = "account.deactivated"
+    ACCOUNT_REACTIVATED = "account.reactivated"
+    PASSWORD_CHANGED = "password.changed"
+    TWO_FACTOR_ENABLED = "two_factor.enabled"
+    TWO_FACTOR_DISABLED = "two_factor.disabled"
+    RECOVERY_CODES_RENEWED = "two_factor.codes_renewed"
+    SESSION_REVOKED = "session.revoked"
+    GROUP_CREATED = "group.created"
+    GROUP_REMOVED = "group.removed"
     TOKEN_CREATED = "token.created"
     TOKEN_REVOKED = "token.revoked"
 

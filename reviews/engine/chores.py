@@ -5,13 +5,14 @@ from collections.abc import Callable
 from reviews.actions import deadlines, pruning, receipts, runs
 from reviews.actions.vitals import Vitals
 from reviews.audit import seals
-from reviews.outbox import courier
+from reviews.outbox import courier, digests
 
 vitals = Vitals()
 
 CHORES: list[tuple[Callable[[], object], float]] = [
     (runs.recover, 1),
     (deadlines.fire_deadlines, 1),
+    (digests.gather, 1),
     (courier.dispatch, 0.5),
     (seals.seal_all, 5),
     (pruning.prune_some, 2),

@@ -2,6 +2,7 @@ import hashlib
 from functools import cached_property
 from typing import Any
 
+from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import AbstractUser, Group
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db import models
@@ -23,11 +24,27 @@ class User(AbstractUser):
     """An account. Its role alone says what it may do; Django's permission flags and tables are unused."""
 
     role = models.TextField(choices=Role, default=Role.REVIEWER)
+    wants_email = models.BooleanField(default=True, db_default=True)
+    subject = models.TextField(null=True, blank=True, unique=True, help_text="Its single sign-on issuer and subject.")
+    lapsed = models.BooleanField(
+        default=False, db_default=False, help_text="Deactivated by single sign-on, which may therefore undo that."
+    )
     is_superuser = None  # type: ignore[assignment]
     user_permissions = None  # type: ignore[assignment]
 
     class Meta:
         constraints = [models.CheckConstraint(name="user_role_is_known", condition=models.Q(role__in=Role.values))]
+
+    def get_absolute_url(self) -> str:
+        return f"/people/{self.pk}/"
+
+    @property
+    def can_log_in(self) -> bool:
+        return self.is_active and bool(self.subject or self.has_usable_password())
+
+    @property
+    def has_two_factor(self) -> bool:
+        return bool(Authenticator.objects.filter(user=self, type=Authenticator.Type.TOTP).exists())
 
     @property
     def is_admin(self) -> bool:
@@ -49,7 +66,6 @@ class User(AbstractUser):
 
     @cached_property
     def queues(self) -> list[str]:
-        # A token's look-up has brought them along.
         named = self.named_queues if hasattr(self, "named_queues") else _named_queues(self.pk)
         return [DEFAULT_QUEUE, *sorted(set(named))]
 
@@ -69,13 +85,16 @@ def _named_queues(user: Any) -> models.QuerySet[Any]:
     return Group.objects.filter(user=user, queues__isnull=False).values_list("queues", flat=True)
 
 
+def with_queues(users: models.QuerySet[User]) -> models.QuerySet[User]:
+    """So that `queues` needs no query of its own."""
+    return users.annotate(named_queues=ArraySubquery(_named_queues(OuterRef("pk"))))
+
+
 @Query
 def _bearer() -> models.QuerySet[Any]:
     users = User.objects.filter(is_active=True, tokens__digest=Given(), tokens__revoked_at=None)
-    return users.only("username", "role", "is_active").annotate(
-        token_id=F("tokens__id"),
-        token_decides=F("tokens__can_decide"),
-        named_queues=ArraySubquery(_named_queues(OuterRef("pk"))),
+    return with_queues(users.only("username", "role", "is_active")).annotate(
+        token_id=F("tokens__id"), token_decides=F("tokens__can_decide")
     )
 
 
@@ -95,6 +114,7 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     digest = models.TextField(unique=True)
     hint = models.TextField(help_text="The token's first characters.")
+    label = models.TextField(blank=True, db_default="", help_text="What it is for.")
     can_decide = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True, blank=True)

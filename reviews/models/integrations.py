@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from reviews.cel import Expression
+from reviews.models.accounts import User
 from reviews.models.events import Event
 from reviews.models.fields import Secret, new_id
 from reviews.models.threads import Thread
@@ -110,9 +111,11 @@ class DeliveryStatus(models.TextChoices):
 
 
 class Delivery(models.Model):
-    """One event on its way to one address. The message is made from the event, so no content is copied here."""
+    """One message on its way to one address. It is made from its events when sent, so no content is copied here."""
 
-    event = models.ForeignKey(Event, models.DO_NOTHING, related_name="deliveries", db_constraint=False)
+    event = models.ForeignKey(Event, models.DO_NOTHING, null=True, related_name="deliveries", db_constraint=False)
+    digest_of = ArrayField(models.BigIntegerField(), db_default=[], help_text="A notification's events.")
+    recipient = models.ForeignKey(User, models.CASCADE, null=True, related_name="+", db_index=False)
     channel = models.TextField(db_default="webhook", help_text="Names the function that sends it.")
     address = models.TextField(help_text="For a webhook, the subscription's id.")
     status = models.TextField(choices=DeliveryStatus, db_default=DeliveryStatus.PENDING)
@@ -122,7 +125,7 @@ class Delivery(models.Model):
     log = ArrayField(models.TextField(), db_default=[])
 
     class Meta:
-        verbose_name, verbose_name_plural = "subscription delivery", "subscription deliveries"
+        verbose_name, verbose_name_plural = "outbound delivery", "outbound deliveries"
         indexes = [
             models.Index(name="delivery_due", fields=["channel", "address", "due_at"], condition=Q(status="pending")),
             models.Index(name="delivery_failed", fields=["id"], condition=Q(status="failed")),

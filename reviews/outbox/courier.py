@@ -13,20 +13,25 @@ from django.utils import timezone
 
 from reviews.database import OUTAGES
 from reviews.models import Delivery, DeliveryStatus
-from reviews.outbox import webhooks
+from reviews.outbox import digests, webhooks
 from reviews.outbox.outbound import Undelivered, Unwanted
 
 log = logging.getLogger(__name__)
 
-CHANNELS: dict[str, Callable[[Delivery], str]] = {"webhook": webhooks.send}
-"""Each sends one delivery, well within the lease, and returns a line for its log or raises Undelivered."""
+CHANNELS: dict[str, tuple[Callable[[Delivery], str], timedelta]] = {
+    "webhook": (webhooks.send, timedelta(seconds=30)),
+    # These take several exchanges, each with a time limit of its own.
+    "email": (digests.send_email, timedelta(minutes=2)),
+    "chat": (digests.send_chat, timedelta(minutes=2)),
+}
+"""Each sends one delivery, well within that lease, and returns a line for its log or raises Undelivered."""
 
 RETRY_SECONDS = (5, 30, 120, 600, 1800, 3600, 2 * 3600, 4 * 3600, 8 * 3600, 9 * 3600)
 LANES = 4
 
 # A lease, and not a held lock: sending takes no connection, and the delivery of a killed worker comes due again.
 CLAIM = """
-UPDATE reviews_delivery SET attempts = attempts + 1, leased_until = now() + interval '30 seconds' WHERE id = (
+UPDATE reviews_delivery SET attempts = attempts + 1, leased_until = now() + %s WHERE id = (
     SELECT id FROM reviews_delivery
     WHERE channel = %s AND address = %s AND status = 'pending' AND due_at <= now()
         AND (leased_until IS NULL OR leased_until < now())
@@ -50,14 +55,15 @@ def dispatch() -> None:
 
 def _drain(channel: str, address: str) -> None:
     with contextlib.suppress(*OUTAGES), contextlib.closing(connection):
-        while claimed := list(Delivery.objects.raw(CLAIM, [channel, address])):
-            _attempt(claimed[0])
+        send, lease = CHANNELS[channel]
+        while claimed := list(Delivery.objects.raw(CLAIM, [lease, channel, address])):
+            _attempt(send, claimed[0])
 
 
-def _attempt(delivery: Delivery) -> None:
+def _attempt(send: Callable[[Delivery], str], delivery: Delivery) -> None:
     status, due_at = DeliveryStatus.DELIVERED, None
     try:
-        result = CHANNELS[delivery.channel](delivery)
+        result = send(delivery)
     except OUTAGES:
         raise
     except Exception as error:

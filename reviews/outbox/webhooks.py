@@ -20,7 +20,7 @@ def send(delivery: Delivery) -> str:
     if subscription is None:
         raise outbound.Unwanted("The subscription is disabled or removed.")
     columns = ("type", "at", "actor", "review_id", "hash", "content__data", "thread__pipeline")
-    event = Event.objects.select_related("content", "thread").only(*columns).get(pk=delivery.event_id)
+    event = Event.objects.select_related("content", "thread").only(*columns).get(deliveries=delivery)
     connection.close()  # A slow receiver must not keep it from the pool.
     id, now, body = f"msg_{event.hash[:32]}", timezone.now(), _body(event)
     headers = {

@@ -1,7 +1,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from allauth.account import views as allauth
 from django.contrib.auth.decorators import login_required
 from django.urls import path, re_path
 
@@ -20,8 +19,6 @@ PAGES: dict[str, Callable[..., Any]] = {
 }
 
 urlpatterns = [
-    path("accounts/login/", allauth.login, name="account_login"),
-    path("accounts/logout/", allauth.logout, name="account_logout"),
     *(path(route, login_required(view)) for route, view in PAGES.items()),
     path("policy/", policy.editor, name="policy"),
     path("policy/<int:number>/", policy.version, name="policy_version"),
