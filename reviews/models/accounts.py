@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import Any
 
 from allauth.mfa.models import Authenticator
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser, Group
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db import models
@@ -40,7 +41,7 @@ class User(AbstractUser):
 
     @property
     def can_log_in(self) -> bool:
-        return self.is_active and bool(self.subject or self.has_usable_password())
+        return self.is_active and bool(settings.OIDC if self.subject else self.has_usable_password())
 
     @property
     def has_two_factor(self) -> bool:

@@ -18,7 +18,7 @@ from reviews.models import Delivery, DeliveryStatus
 from reviews.outbox import news
 from reviews.outbox.outbound import Undelivered, Unwanted
 
-EVENTS_AT_ONCE = 5000
+EVENTS_AT_ONCE = 2000
 LISTED = 20
 NOTHING_LEFT = "Not sent: it no longer concerns them."
 
@@ -35,10 +35,10 @@ def gather() -> None:
     if not news.wanted_types() or not ripe.exists():
         return
     with transaction.atomic():
-        # Of two workers, the second waits here and then finds the row gone, so they cannot split one burst.
-        if not ripe.select_for_update().first():
-            return
+        # Of two workers, the second waits here and then finds these rows gone, so they cannot split one burst.
         taken = dict(waiting.select_for_update().values_list("pk", "event")[:EVENTS_AT_ONCE])
+        if not ripe.filter(pk__in=taken).exists():
+            return
         items = news.items(taken.values())
         # All email shares one address, which bounds the connections to the mail server.
         digests = [

@@ -11,17 +11,17 @@ from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from websockets.exceptions import ConnectionClosed
 
 from tests.api.test_socket import open_socket
-from tests.support.console import PASSWORD
+from tests.support.console import PASSWORD, Console, eventually
 from tests.support.demo import Visitor
 
 
 class Person(Visitor):
     """With no password, not yet logged in."""
 
-    def __init__(self, server, name, password=PASSWORD, url=None):
+    def __init__(self, server, name, password=PASSWORD):
         self.server, self.name = server, name
         if password:
-            super().__init__(url or server.url, name, password, verify=False)
+            super().__init__(server.url, name, password, verify=False)
         else:
             httpx.Client.__init__(self, base_url=server.url, trust_env=False, verify=False, timeout=60)
 
@@ -68,6 +68,15 @@ def recovery_codes(response):
 
 def code(key):
     return TOTP(base64.b32decode(key), 6, SHA1(), 30).generate(time.time()).decode()
+
+
+@contextmanager
+def web_process(server, **env):
+    """On the same database, with other settings."""
+    with Console(server.database, server.tokens, **env) as other:
+        other.spawn("web", "--port", str(other.port))
+        eventually(lambda: other.is_ready("/healthz"), 90)
+        yield other
 
 
 @contextmanager

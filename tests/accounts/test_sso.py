@@ -1,10 +1,11 @@
 from uuid import uuid4
 
 import pytest
+from django.test import Client
 
-from tests.accounts.helpers import Person, ended, text_of
+from tests.accounts.helpers import Person, ended, text_of, web_process
 from tests.accounts.test_two_factor import CODE, enrol
-from tests.support.console import PASSWORD, Console, eventually
+from tests.support.console import PASSWORD, free_port
 
 
 @pytest.fixture
@@ -86,9 +87,15 @@ def test_two_factor_also_guards_single_sign_on(sign_on):
 def test_groups_can_be_mapped_from_a_nested_claim(server, sign_on):
     env = {name: value for name, value in server.env.items() if name.startswith("HITL_OIDC")}
     env |= {"HITL_OIDC_GROUPS_CLAIM": "realm.roles", "HITL_OIDC_GROUPS": '{"money": ["fin-eu", "fin-us"]}'}
-    with Console(server.database, server.tokens, **env) as mapped:
-        mapped.spawn("web", "--port", str(mapped.port))
-        eventually(lambda: mapped.is_ready("/healthz"), 90)
+    with web_process(server, **env) as mapped:
         assert "realm.roles" in reason(sign_on("staff", at=mapped))
         assert standing(sign_on(at=mapped, realm={"roles": ["staff", "fin-us"]})) == [("reviewer", ["money"])]
         assert standing(sign_on(at=mapped, realm={"roles": ["staff", "money"]})) == [("reviewer", [])]
+
+
+def test_a_provider_that_is_not_set_up_or_is_down_gives_a_plain_page(django_db_setup, settings):
+    client = Client(SERVER_NAME="localhost")
+    assert {client.get(path).status_code for path in ("/accounts/sso/", "/accounts/sso/callback/")} == {404}
+    settings.OIDC = dict.fromkeys(("client_id", "secret", "label"), "x")
+    settings.OIDC |= {"issuer": f"http://127.0.0.1:{free_port()}", "scope": ["openid"]}
+    assert "cannot be reached" in client.get("/accounts/sso/").text

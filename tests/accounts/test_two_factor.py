@@ -1,8 +1,8 @@
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from tests.accounts.helpers import Person, code, ended, recovery_codes, text_of
-from tests.support.console import PASSWORD, Console, eventually
+from tests.accounts.helpers import Person, code, ended, recovery_codes, text_of, web_process
+from tests.support.console import PASSWORD
 
 ENROL, CODE = "/accounts/two-factor/", "/accounts/login/code/"
 
@@ -38,9 +38,7 @@ def test_once_it_is_on_a_login_needs_a_code_and_each_works_once(server, admin, h
 
 def test_where_it_is_required_nothing_opens_without_it(server, admin, hire):
     eve = hire()
-    with Console(server.database, server.tokens, HITL_TOTP="required") as strict:
-        strict.spawn("web", "--port", str(strict.port))
-        eventually(lambda: strict.is_ready("/healthz"), 90)
+    with web_process(server, HITL_TOTP="required") as strict:
         earlier = Person(strict, eve.name, None)
         earlier.cookies = eve.cookies
         assert not earlier.is_in

@@ -107,3 +107,15 @@ def test_a_retry_after_a_restart_sends_only_what_its_reader_may_still_see(consol
     subjects = {name: each["Subject"] for name, each in post.collect().items() if "chat" not in name}
     assert subjects == dict.fromkeys(("root", "ana", "lee"), "[HITL] New: For everyone")
     assert "Erase me" not in str(console.sql("SELECT * FROM reviews_delivery")) + console.log
+
+
+def test_a_chat_that_is_down_is_tried_again_and_holds_up_no_email(console, post, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(post.chats[0], "reply", lambda request: request.answer(500))
+        ask(console)
+        post.end_the_wait()
+        eventually(lambda: len(post.mail) == 4 and post.pending("log[1] ~ 'refused it' AND leased_until IS NULL"))
+    post.chats[0].seen.clear()
+    assert "all-chat" in post.collect()
+    assert "500" in console.log and "hush" not in console.log
+    assert "ben" in Visitor(console.url, "root").page("/admin/reviews/delivery/", channel="email")
