@@ -1,13 +1,14 @@
 """In words: what a verdict will do, and what came of it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.template.defaultfilters import pluralize
 
 from reviews.formats import STOP, Vote
-from reviews.models import ACTIVE, Hold, Review, ReviewStatus, Thread, ThreadStatus, User
+from reviews.models import ACTIVE, Decision, Hold, Review, ReviewStatus, Thread, ThreadStatus, User
 from reviews.web.votes import Votes
 
 MEANINGS = {
@@ -29,12 +30,19 @@ class Effect:
 
 
 def effect(
-    review: Review, verdict: str, user: User, value: Any = None, comment: str = "(your comment)"
+    review: Review,
+    verdict: str,
+    user: User,
+    value: Any = None,
+    comment: str = "(your comment)",
+    joins: Sequence[Decision] = (),
 ) -> Effect | None:
-    """None if the review does not take this verdict."""
+    """None if the review does not take this verdict. It `joins` the decisions that already agree with it."""
     if verdict not in review.pause.verdicts:
         return None
-    reply = review.pause.reply(Vote(verdict, value, comment, user.username, str(review.pk)))
+    names = ", ".join([*(each.by for each in joins), user.username])
+    comments = "\n".join(filter(None, [*(each.comment for each in joins), comment]))
+    reply = review.pause.reply(Vote(verdict, value, comments, names, str(review.pk)))
     if reply is STOP:
         visible = Review.objects.visible_to(user).open()
         others = visible.within(_furthest_stopped(review)).exclude(pk=review.pk).count()
@@ -57,7 +65,8 @@ def _furthest_stopped(review: Review) -> Thread:
 def agreement(votes: Votes) -> Effect | None:
     """What Approve does: it joins the answer that stands, and may not be the last approval that is needed."""
     review, edit = votes.review, votes.edit
-    found = effect(review, "answer", votes.user, edit.value) if edit else effect(review, "approve", votes.user)
+    others = [each for each in votes.agreed if each.user_id != votes.user.pk]
+    found = effect(review, "answer" if edit else "approve", votes.user, edit and edit.value, joins=others)
     if found and edit:
         found.meaning = f"lets the graph go on with the {votes.noun} by {edit.by}"
     if found and (more := len(votes.missing) - 1) > 0:
@@ -89,8 +98,8 @@ def outcome(review: Review, user: User) -> Outcome:
         return Outcome(f"The thread failed: {(thread.error or '')[:300]}{waits}", "bad", thread)
     if thread.status in ACTIVE:
         if hold := Hold.objects.filter(pk=thread.pipeline).first():
-            why = f": “{hold.reason}”" if hold.reason else "."
-            return Outcome(f"Stored, but nothing runs while {hold.by} has {hold} on hold{why}", "warn", thread)
+            why = f": “{hold.reason}”" if hold.reason else ""
+            return Outcome(f"Stored, but nothing runs while {hold.by} has {hold} on hold{why}.", "warn", thread)
         words = "Stored. The thread will resume…" if review.status == ReviewStatus.DECIDED else "Resumed, and running…"
         return Outcome(words, "info", thread, is_final=False)
     if thread.status == ThreadStatus.PAUSED:

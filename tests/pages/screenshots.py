@@ -3,16 +3,23 @@
 from playwright.sync_api import expect, sync_playwright
 
 from reviews import demo
+from reviews.demo import seeds
 from tests.pages.browsing import CHROMIUM, NARROW, NO_CHROMIUM, SEEDS, WIDE, button, field, log_in, visit
 from tests.support import site
 from tests.support.console import ROOT, eventually
+from tests.support.demo import join
 
 IMAGES = ROOT / "docs/images"
 
 
 def fill(console):
     shop = console.api("shop")
+    console.run("policy", "apply", seeds.POLICY)
+    join(console, seeds.GROUPS)
     threads = {name: shop.start(name, input) for name, input in SEEDS.items()}
+    threads["large"] = shop.start("refund", seeds.LARGE_REFUND)
+    edit = seeds.LARGE_REFUND | {"amount": 1800.0, "currency": "EUR"}
+    console.api("ben").answer(threads["large"], edit, comment="Three of the desks did arrive.")
     eventually(lambda: len(shop.thread(threads["contract"])["reviews"]) == 2)
     # An inbox whose reviews all came in the same second would not look like a real one.
     console.sql(
@@ -42,6 +49,7 @@ def main():
         button(visit(page, threads["sql_change"]), "Claim").click()
         button(page, "Release").wait_for()
         shoot(visit(page, threads["support_agent"]), "inbox")
+        shoot(visit(page, threads["large"]), "four-eyes")
 
         page.emulate_media(color_scheme="dark")
         shoot(visit(page, threads["sql_change"]), "inbox-dark")

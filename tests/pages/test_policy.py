@@ -71,7 +71,7 @@ def test_every_page_says_that_a_pipeline_is_held_until_it_is_released(api, brows
     root.keyboard.type("<b>Wrong template")
     button(root, "Put on hold").click()
     for notice in (page.locator("#standing"), page.locator("#holds"), *(each.locator(".hold") for each in others)):
-        expect(notice).to_contain_text(re.compile("email is on hold. root stopped it .*: “<b>Wrong template”"))
+        expect(notice).to_contain_text(re.compile("email is on hold by root .*: “<b>Wrong template”"))
     check(page)
 
     button(page, "Approve").click()

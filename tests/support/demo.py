@@ -13,7 +13,8 @@ class Visitor(httpx.Client):
     def __init__(self, url, name, password=PASSWORD, **options):
         super().__init__(base_url=url, trust_env=False, timeout=60, **options)
         self.get("/accounts/login/")
-        self.submit("/accounts/login/", login=name, password=password)
+        if name:
+            self.submit("/accounts/login/", login=name, password=password)
 
     def submit(self, path, **fields):
         fields["csrfmiddlewaretoken"] = self.cookies["hitl_csrf"]
