@@ -105,3 +105,8 @@ def test_rates_times_and_missed_deadlines(office, iris):
     page = iris.page("/insights/reviews/", by="reviewer", name="ana", figure="edited")
     assert office.reviews.edited["id"] in page and office.reviews.rejected["id"] not in page
     assert office.reviews.waiting["id"] in iris.page("/insights/reviews/", figure="1 to 7 days")
+
+
+def test_with_no_policy_an_admin_is_offered_a_starter(office, iris):
+    assert "# [[rules]]" in demo.Visitor(office.url, "root").page("/policy/")
+    assert "An admin can write one here" in iris.page("/policy/")

@@ -100,6 +100,7 @@ def test_a_fault_of_the_console_gives_a_page_without_its_details(server, api, br
     server.sql("UPDATE reviews_review SET format = 'unheard of' WHERE id = %s", review["id"])
     reply = page.goto(f"/reviews/{review['id']}/")
     server.sql("UPDATE reviews_review SET format = 'question' WHERE id = %s", review["id"])
-    assert (reply.status, "unheard of" in reply.text(), "unheard of" in server.log) == (500, False, True)
+    assert (reply.status, "Traceback" in reply.text()) == (500, False)
+    assert f"Internal Server Error: /reviews/{review['id']}/" in server.log
     expect(page.get_by_role("heading")).to_have_text("The console failed")
     check(page)

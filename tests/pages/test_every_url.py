@@ -18,7 +18,8 @@ ROLES = {
     "auditor": "iris",
     "admin": "root",
 }
-ADMIN_MODELS = ["user", "token", "trigger", "subscription", "receipt", "delivery", "worker", "thread", "review", "event"]
+ADMIN_MODELS = ["user", "token", "trigger", "subscription", "receipt", "delivery", "worker"]
+ADMIN_MODELS += ["thread", "review", "event"]
 
 # "in" is a redirect to the login. A POST's fields follow its "?", and are chosen to change nothing that others see.
 TABLE = """
@@ -51,7 +52,7 @@ GET  /insights/                                          in   403  403  403  403
 GET  /insights/reviews/                                  in   403  403  403  403  200  200
 
 GET  /accounts/login/                                    200  302  302  302  302  302  302
-GET  /accounts/logout/                                   in   200  200  200  200  200  200
+GET  /accounts/logout/                                   302  200  200  200  200  200  200
 
 GET  /api/v1/                                            404  404  404  404  404  404  404
 GET  /api/v1/nothing                                     404  404  404  404  404  404  404

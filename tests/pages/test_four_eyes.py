@@ -161,6 +161,14 @@ def test_the_page_gives_the_terms_and_the_doubts(api, page):
     expect(field(page, "Comment")).to_be_focused()
 
 
+def test_a_forbidden_call_cannot_be_approved(api, page):
+    config = {"allow_accept": True, "allow_ignore": True}
+    calls = [{"action_request": {"action": tool, "args": {}}, "config": config} for tool in ("wipe", "nap")]
+    visit(page, api.start("question", {"ask": calls}))
+    expect(page.locator("#obstacle")).to_contain_text("The rule “no wiping” does not allow this")
+    expect(button(page, "Approve")).to_be_disabled()
+
+
 def test_a_review_gives_away_nothing_of_its_relatives_in_another_queue(server, api, page):
     def hidden(review):
         server.sql("UPDATE reviews_review SET queue = 'platform' WHERE id = %s", review["id"])
