@@ -53,6 +53,16 @@ GET  /insights/reviews/                                  in   403  403  403  403
 
 GET  /accounts/login/                                    200  302  302  302  302  302  302
 GET  /accounts/logout/                                   302  200  200  200  200  200  200
+GET  /accounts/                                          in   200  200  200  200  200  200
+GET  /accounts/login/code/                               in   302  302  302  302  302  302
+GET  /accounts/inactive/                                 200  200  200  200  200  200  200
+GET  /accounts/two-factor/                               in   200  200  200  200  200  200
+GET  /accounts/sso/                                      404  404  404  404  404  404  404
+GET  /accounts/sso/callback/                             404  404  404  404  404  404  404
+GET  /people/                                            in   403  403  403  403  200  200
+POST /people/?do=add_group&name=                         in   403  403  403  403  403  422
+GET  /people/1/                                          in   403  403  403  403  200  200
+POST /people/1/?do=change&role=none                      in   403  403  403  403  403  422
 
 GET  /api/v1/                                            404  404  404  404  404  404  404
 GET  /api/v1/nothing                                     404  404  404  404  404  404  404
@@ -76,7 +86,7 @@ GET  /metrics                                            401  403  403  403  403
 GET  /admin/                                             in   in   in   in   in   200  200
 GET  /admin/login/                                       in   403  403  403  403  302  302
 GET  /admin/logout/                                      302  302  302  302  302  405  405
-GET  /admin/password_change/                             in   in   in   in   in   200  200
+GET  /admin/password_change/                             in   in   in   in   in   302  302
 GET  /admin/password_change/done/                        in   in   in   in   in   200  200
 GET  /admin/autocomplete/                                in   in   in   in   in   403  403
 GET  /admin/jsi18n/                                      in   in   in   in   in   200  200

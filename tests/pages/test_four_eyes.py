@@ -122,7 +122,7 @@ def test_an_edit_that_needs_another_queue_tells_its_author_where_it_went(api, pa
     field(page, "Servers").fill("50")
     expect(page.locator("#preview ins")).to_have_text("50")
     button(page, "Approve with edits").click()
-    expect(page.locator("#pane")).to_contain_text("moved the review to the queue “platform”")
+    expect(page.locator("#pane")).to_contain_text("The review is now in the queue “platform”")
     expect(visit(page, thread).locator("#pane")).to_contain_text("Your decision is stored")
     assert "Scale up?" not in page.content()
     assert "Sent on" in page.request.get(f"/reviews/{thread['reviews'][0]['id']}/outcome/").text()
