@@ -20,7 +20,8 @@ FIRST = ("demo", "init", "doctor", "serve", "adduser", "token", "trigger")
 def _help() -> str:
     django.setup()
     ours = {name: app for name, app in sorted(get_commands().items()) if app in ("hitl_site", "reviews")}
-    lines = [f"  {name:14}{load_command_class(ours[name], name).help}" for name in dict.fromkeys([*FIRST, *ours])]
+    described = {name: load_command_class(ours[name], name).help for name in [*FIRST, *ours]}
+    lines = [f"  {name:16}{words}" for name, words in described.items() if words]
     ending = "`hitl COMMAND --help` says more. Django's own commands work too: `hitl help --commands` lists them."
     return "\n".join(["Usage: hitl COMMAND", "", *lines, "", ending])
 
@@ -29,9 +30,11 @@ def main() -> None:
     gc.set_threshold(20_000)  # By default Python collects several times in each request, and finds nothing.
     os.environ["DJANGO_SETTINGS_MODULE"] = "hitl_site.settings"
     if sys.argv[1:2] == ["demo"]:
-        # Before the settings are read, so that the demo can never reach a real installation's data.
-        os.environ.update(HITL_DATA_DIR=str(data_dir() / "demo"), HITL_CONFIG=str(demo.CONFIG))
-        os.environ.update(HITL_DATABASE_URL="", HITL_SECRET_KEY="", HITL_URL="")
+        # Before the settings are read, so that the demo can never reach a real installation's data or mailboxes.
+        folder = data_dir() / "demo"
+        for name in [each for each in os.environ if each.startswith("HITL_")]:
+            del os.environ[name]
+        os.environ.update(HITL_DATA_DIR=str(folder), HITL_CONFIG=str(demo.CONFIG))
     try:
         import hitl_site.settings  # noqa: F401  Django would hide a bad setting behind "Unknown command".
 

@@ -83,7 +83,13 @@ def redeliver(delivery: Delivery, *, actor: Actor) -> bool:
     with changing() as change:
         idle = Delivery.objects.filter(UNLEASED, pk=delivery.pk)
         if queued := idle.update(status=DeliveryStatus.PENDING, attempts=0, due_at=Now()):
-            change.record(EventType.DELIVERY_REQUEUED, None, actor, to=delivery.address, event=str(delivery.event_id))
+            change.record(
+                EventType.DELIVERY_REQUEUED,
+                None,
+                actor,
+                to=delivery.address,
+                event=delivery.event_id and str(delivery.event_id),
+            )
     return bool(queued)
 
 

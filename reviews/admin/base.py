@@ -1,8 +1,10 @@
 import json
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from django.contrib import admin
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html
@@ -32,10 +34,22 @@ class ReadOnly:
         return False
 
 
+class CappedPaginator(Paginator):  # type: ignore[type-arg]
+    """Counting a whole table takes as long as reading it. The pages' footer says when there are more."""
+
+    cap = 10_000
+
+    @cached_property
+    def count(self) -> int:
+        rows: Any = self.object_list
+        return int(rows.order_by().values("pk")[: None if rows.query.has_filters() else self.cap].count())
+
+
 class ReadOnlyAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     list_display: Any
     ordering = ["-pk"]
     list_per_page = 50
+    paginator = CappedPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
 

@@ -132,6 +132,11 @@ class Review(models.Model):
         ]
         indexes = [
             models.Index(name="review_inbox", fields=["-priority", "id"], condition=Q(status="open")),
+            models.Index(
+                name="review_inbox_by_pipeline", fields=["pipeline", "-priority", "id"], condition=Q(status="open")
+            ),
+            models.Index(name="review_inbox_by_queue", fields=["queue", "-priority", "id"], condition=Q(status="open")),
+            models.Index(name="review_claims", fields=["claimed_by"], condition=Q(claimed_by__isnull=False)),
             models.Index(name="review_by_status", fields=["status", "id"]),
             models.Index(name="review_by_closing", fields=["closed_at"], condition=Q(closed_at__isnull=False)),
             models.Index(name="review_due", fields=["due_at"], condition=Q(status="open", due_at__isnull=False)),

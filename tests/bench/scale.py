@@ -53,11 +53,12 @@ LISTS = [
     ("ana", path)
     for path in ("/", "/?view=decided", "/?view=mine", "/?view=overdue", "/?pipeline=refund", "/reviews/{id}/")
 ] + [
-    *(("ana", path) for path in ("/threads/", "/threads/?status=failed", "/threads/{id}/", "/pipelines/")),
+    *(("ana", path) for path in ("/threads/", "/threads/?status=failed", "/threads/{id}/")),
     *(("iris", path) for path in ("/audit/", "/audit/?actor=ana&outcome=rejected", "/audit/?pipeline=pipeline3")),
     *(("iris", f"/admin/reviews/{model}/") for model in ("thread", "review", "event")),
 ]
 SEARCHES = [
+    ("ana", "/pipelines/"),
     *(("ana", f"{path}q={word}") for path in ("/?", "/?view=decided&", "/threads/?") for word in ("a7770", "order")),
     *(("iris", path) for path in ("/audit/?q=a7770", "/audit/?q=order", "/admin/reviews/review/?q=order")),
     *(("iris", path) for path in ("/insights/", "/insights/?by=reviewer", "/insights/?by=queue&days=90")),

@@ -32,7 +32,7 @@ class Soak:
             name: [Api(f"http://127.0.0.1:{port}", console.tokens[name]) for port in self.ports] for name in REVIEWERS
         }
         self.acknowledged = defaultdict(list)
-        self.faults = Counter()
+        self.faults, self.gave_up = Counter(), 0
         self.rivals = ThreadPoolExecutor(2 * CLIENTS)
         self.over = threading.Event()
 
@@ -62,11 +62,20 @@ class Soak:
                 self.acknowledged[path.split("/")[2]].append(name)
         return None
 
+    def restart_the_dead(self):
+        """As a supervisor would. A process that starts while the database is down says so, and ends."""
+        for kind, parts in self.parts.items():
+            for which, process in enumerate(parts):
+                if process.poll() is not None:
+                    self.gave_up += process.returncode != -signal.SIGKILL
+                    parts[which] = self.console.spawn(*self.commands[kind][which])
+
     def wreak(self):
         """One fault after another: each kind in turn, on a part and at a moment that the seed picks."""
         for fault in itertools.cycle(FAULTS):
             if self.over.wait(self.chance.uniform(0.5, 4)):
                 return
+            self.restart_the_dead()
             verb, kind = fault.split()
             self.faults[fault] += 1
             if kind == "database":
@@ -78,7 +87,7 @@ class Soak:
             if verb == "kill":
                 process.kill()
                 process.wait()
-                self.parts[kind][which] = self.console.spawn(*self.commands[kind][which])
+                self.restart_the_dead()
             else:
                 process.suspend()
                 self.over.wait(FREEZE_SECONDS)
@@ -106,10 +115,13 @@ def run(*, threads, seed=1, report=lambda line: None):
         try:
             for each in [pool.submit(client) for _ in range(CLIENTS)]:
                 each.result()
+        except AssertionError as error:
+            error.add_note(console.log[-5000:])
+            raise
         finally:
             soak.over.set()
         chaos.result()
-        eventually(console.is_ready, 60)
+        eventually(lambda: soak.restart_the_dead() or console.is_ready(), 60)
         stored = dict(console.sql('SELECT review_id::text, array_agg("by") FROM reviews_decision GROUP BY 1'))
         wrong += [
             f"review {review} was acknowledged to {names}, but holds {stored.get(review)}"
@@ -122,12 +134,7 @@ def run(*, threads, seed=1, report=lambda line: None):
                 "SELECT status, count(*) FROM reviews_thread WHERE status <> 'completed' GROUP BY 1"
             )
         ]
-        wrong += [
-            f"a {kind} process gave up"
-            for kind, parts in soak.parts.items()
-            for each in parts
-            if each.poll() is not None
-        ]
+        wrong += ["a process ended by itself"] * (soak.gave_up > console.log.count("Cannot reach the database"))
         report(f"  {len(soak.acknowledged)} decisions acknowledged; faults: {dict(soak.faults)}")
         if wrong:
             report(console.log[-5000:])

@@ -4,8 +4,8 @@ from typing import Any
 from reviews.actions.accounts import issue_token, revoke_token
 from reviews.actions.actor import OPERATOR
 from reviews.errors import NotFound
+from reviews.management.accounts import account_named
 from reviews.management.base import ConsoleCommand
-from reviews.models import User
 
 
 class Command(ConsoleCommand):
@@ -20,9 +20,7 @@ class Command(ConsoleCommand):
         )
 
     def handle(self, *, name: str, decide: bool, revoke: str | None, **options: Any) -> None:
-        user = User.objects.filter(username__iexact=name).first()
-        if user is None:
-            raise NotFound(f"There is no account named {name!r}. Add it with `hitl adduser`.")
+        user = account_named(name)
         if revoke is None:
             self.stdout.write(issue_token(user, can_decide=decide, actor=OPERATOR))
         elif token := user.tokens.filter(hint=revoke[:11]).first():
