@@ -6,7 +6,7 @@ from typing import Any
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.core.handlers.exception import convert_exception_to_response
 
-from reviews.live.consumers import ReviewsConsumer
+from reviews.web.feeds import InboxConsumer
 
 PROGRAM_PATHS = ("/api/v1/threads", "/api/v1/reviews", "/api/v1/audit", "/hooks/", "/healthz", "/readyz", "/metrics")
 
@@ -62,7 +62,7 @@ class PageHandler(ASGIHandler):
         await super().send_response(response, send)
 
 
-pages, programs, sockets = PageHandler(), ProgramHandler(), ReviewsConsumer.as_asgi()
+pages, programs, sockets = PageHandler(), ProgramHandler(), InboxConsumer.as_asgi()
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:

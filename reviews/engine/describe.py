@@ -25,11 +25,12 @@ async def _describe(name: str, source: Source, description: str) -> Pipeline:
     pipeline = Pipeline(name=name, source=source.path, description=description)
     try:
         async with source.build({"configurable": {}}) as graph:
-            pipeline.nodes = list(_node_paths(graph))
+            graphs = dict(_graphs(graph))
+            pipeline.nodes = sorted(at + name for at, each in graphs.items() for name in each.nodes if name[:2] != "__")
             pipeline.accepts = accepts(graph)
             # A graph that cannot be drawn, or given a form, can still run.
             with contextlib.suppress(Exception):
-                pipeline.edges = _edges(graph)
+                pipeline.edges = {prefix: _edges(each) for prefix, each in graphs.items()}
             with contextlib.suppress(Exception):
                 pipeline.input_schema = jsonable(_input_schema(graph))
     except (Exception, SystemExit) as error:
@@ -40,18 +41,16 @@ async def _describe(name: str, source: Source, description: str) -> Pipeline:
     return pipeline
 
 
-def _node_paths(graph: Graph, prefix: str = "") -> Iterator[str]:
+def _graphs(graph: Graph, prefix: str = "") -> Iterator[tuple[str, Graph]]:
+    """The graph, its subgraphs and its branches, each with the start of its nodes' paths."""
+    yield prefix, graph
     for name, node in graph.nodes.items():
-        if not name.startswith("__"):
-            yield prefix + name
-            inner: Any = (
-                node.bound.graphs.items()
-                if isinstance(node.bound, Branches)
-                else [(None, each) for each in node.subgraphs]
-            )
-            for branch, subgraph in inner:
-                if isinstance(subgraph, Pregel):
-                    yield from _node_paths(subgraph, f"{prefix}{name}/{branch}/" if branch else f"{prefix}{name}/")
+        inner: Any = (
+            node.bound.graphs if isinstance(node.bound, Branches) else dict.fromkeys([None], *node.subgraphs[:1])
+        )
+        for branch, subgraph in inner.items():
+            if isinstance(subgraph, Pregel):
+                yield from _graphs(subgraph, f"{prefix}{name}/{branch}/" if branch else f"{prefix}{name}/")
 
 
 def _edges(graph: Graph) -> list[dict[str, Any]]:

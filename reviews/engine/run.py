@@ -46,7 +46,6 @@ class Run:
         self.lock = threading.RLock()
         self.control = Control()
         self.news = Report()
-        self.prefix = [name for path, branch in thread.route for name in (*path, branch) if name]
         self.memos: dict[str, Any] = {}
         self.unsaved: list[tuple[str, str, Any]] = []
         self.root_loop: Any = None

@@ -167,7 +167,7 @@ class Scope:
         return [self.run.serde.unpack(output) if output else None for _, output in ordered]
 
     def node_path(self, config: RunnableConfig, *names: str) -> str:
-        return "/".join([*self.run.prefix, *node_names(config), *names])
+        return self.run.thread.node_prefix + "/".join([*node_names(config), *names])
 
 
 def node_names(config: RunnableConfig) -> list[str]:

@@ -25,13 +25,15 @@ class ReviewsConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         self.joined: set[str] = set()
         self.watched: list[str] = []
+        self.wishes: dict[str, Any] = {}
+        self.user: User | None = None
         self.recheck: asyncio.Task[None] | None = None
         try:
             await super().__call__(scope, receive, send)
         finally:
             if self.recheck:
                 self.recheck.cancel()
-            await self._join(set())
+            await self.join(set())
             self.channel_layer.close_channel(self.channel_name)
 
     async def connect(self) -> None:
@@ -42,10 +44,12 @@ class ReviewsConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
-            self.watched = [str(each) for each in orjson.loads(text_data or "")["watch"][:MAX_WATCHED]]
+            wishes = orjson.loads(text_data or "")
+            self.watched = [str(each) for each in wishes["watch"][:MAX_WATCHED]]
         except (ValueError, KeyError, TypeError):
             await self._forward({"type": "error", "detail": 'The only message understood is {"watch": [thread ids]}.'})
             return
+        self.wishes = wishes
         if await self._authorise():
             await self._forward({"type": "watching"})
 
@@ -55,8 +59,8 @@ class ReviewsConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if kind.startswith("websocket."):
             await getattr(self, kind.replace(".", "_"))(message)
         elif kind == "access.changed":
-            before = self.joined
-            if await self._authorise() and self.joined != before:
+            before = self.user and self.user.sight
+            if await self._authorise() and self.user and self.user.sight != before:
                 await self._forward({"type": "resync"})
         # A gap in the notices may have hidden a revocation.
         elif self.joined and (kind != "resync" or await self._authorise()):
@@ -76,12 +80,12 @@ class ReviewsConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             groups, refusal = await in_database(self._groups), 4401
         except OUTAGES:
             groups, refusal = set(), 4503
-        await self._join(groups)
+        await self.join(groups)
         if not groups:
             await self.close(refusal)
         return bool(groups)
 
-    async def _join(self, groups: set[str]) -> None:
+    async def join(self, groups: set[str]) -> None:
         for group in groups - self.joined:
             await self.channel_layer.group_add(group, self.channel_name)
         for group in self.joined - groups:
@@ -89,7 +93,7 @@ class ReviewsConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.joined = groups
 
     def _groups(self) -> set[str]:
-        user = self._user()
+        user = self.user = self._user()
         if user is None:
             return set()
         try:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -43,8 +44,14 @@ class PostgresLayer(BaseChannelLayer):  # type: ignore[misc]
         self.mailboxes[name] = asyncio.Queue(BACKLOG)
         return name
 
-    def close_channel(self, channel: str) -> None:
+    def close_channel(self, channel: str, groups: Iterable[str] = ()) -> None:
+        for group in groups:
+            self._discard(group, channel)
         del self.mailboxes[channel]
+
+    def take_waiting(self, channel: str) -> list[Message]:
+        mailbox = self.mailboxes[channel]
+        return [mailbox.get_nowait() for _ in range(mailbox.qsize())]
 
     async def receive(self, channel: str) -> Message:
         return await self.mailboxes[channel].get()
@@ -52,8 +59,7 @@ class PostgresLayer(BaseChannelLayer):  # type: ignore[misc]
     async def send(self, channel: str, message: Message) -> None:
         mailbox = self.mailboxes[channel]
         if mailbox.full():
-            while not mailbox.empty():
-                mailbox.get_nowait()
+            self.take_waiting(channel)
             message = RESYNC
         mailbox.put_nowait(message)
 
@@ -61,6 +67,9 @@ class PostgresLayer(BaseChannelLayer):  # type: ignore[misc]
         self.groups[group].add(channel)
 
     async def group_discard(self, group: str, channel: str) -> None:
+        self._discard(group, channel)
+
+    def _discard(self, group: str, channel: str) -> None:
         self.groups[group].discard(channel)
         if not self.groups[group]:
             del self.groups[group]

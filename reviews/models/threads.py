@@ -140,6 +140,11 @@ class Thread(models.Model):
         return self.ancestors[0] if self.ancestors else self.pk
 
     @property
+    def node_prefix(self) -> str:
+        """How the paths of a branch's nodes begin."""
+        return "".join(f"{name}/" for path, branch in self.route for name in (*path, branch) if name)
+
+    @property
     def is_item(self) -> bool:
         """Whether this is a branch for one item of a list, and not a named one."""
         return bool(self.route) and self.route[-1][1] is None

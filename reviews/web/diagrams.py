@@ -9,40 +9,43 @@ from reviews.models import Event, Pipeline, Review, Thread, ThreadStatus
 START, END = "__start__", "__end__"
 
 
-def diagram(pipeline: Pipeline, visits: list[str] | None = None, marks: dict[str, str] | None = None) -> str:
+def diagram(
+    pipeline: Pipeline, visits: list[str] | None = None, marks: dict[str, str] | None = None, prefix: str = ""
+) -> str:
     """`visits` are the nodes reached, in order. `marks` say what is special about some."""
     visits, marks = visits or [], marks or {}
-    names = [name for edge in pipeline.edges for name in (edge["source"], edge["target"])]
-    names += [name for name in pipeline.nodes if "/" not in name]
+    drawn = pipeline.edges.get(prefix, [])
+    names = [name for edge in drawn for name in (edge["source"], edge["target"])]
+    names += [_top(path, prefix) for path in pipeline.nodes if path.startswith(prefix)]
     nodes = {name: marks.get(name, "done" if name in visits else "") for name in names}
     taken = set()
     for index, target in enumerate(visits):
         # Of several ways into a node, a choice was taken only if its source was the last of them to run.
-        ways = {edge["source"]: edge["conditional"] for edge in pipeline.edges if edge["target"] == target}
+        ways = {edge["source"]: edge["conditional"] for edge in drawn if edge["target"] == target}
         sources = [name for name in visits[:index] if name in ways]
         taken |= {(source, target) for source in sources if not ways[source] or source == sources[-1]}
-    edges = [edge | {"taken": (edge["source"], edge["target"]) in taken} for edge in pipeline.edges]
+    edges = [edge | {"taken": (edge["source"], edge["target"]) in taken} for edge in drawn]
     return json.dumps({"nodes": list(nodes.items()), "edges": edges})
 
 
 def thread_diagram(thread: Thread, events: list[Event], waiting: Iterable[Review]) -> str:
     pipeline = Pipeline.objects.filter(name=thread.pipeline).first()
-    if pipeline is None or thread.parent_id or not pipeline.nodes:
+    if pipeline is None or not pipeline.nodes:
         return ""
-    visits = [START]
+    visits, prefix = [START], thread.node_prefix
     for event in events:
         if event.type == EventType.THREAD_CONTINUED:
             visits = [START]
         elif event.type == EventType.THREAD_ADVANCED:
-            visits += [_top(step["node"]) for step in (event.data or {}).get("steps", [])]
+            visits += [_top(step["node"], prefix) for step in (event.data or {}).get("steps", [])]
     asking = [review.node for review in waiting if review.thread_id == thread.pk]
     pending = thread.next if thread.status == ThreadStatus.PAUSED else []
-    marks = {_top(node): "waiting" for node in (*pending, *asking)}
+    marks = {_top(node, prefix): "waiting" for node in (*pending, *asking)}
     if thread.status == ThreadStatus.FAILED and thread.error_node:
-        marks[_top(thread.error_node)] = "failed"
+        marks[_top(thread.error_node, prefix)] = "failed"
     end = [END] if thread.status == ThreadStatus.COMPLETED else []
-    return diagram(pipeline, [*visits, *marks, *end], marks)
+    return diagram(pipeline, [*visits, *marks, *end], marks, prefix)
 
 
-def _top(path: str) -> str:
-    return path.partition("/")[0]
+def _top(path: str, prefix: str) -> str:
+    return path.removeprefix(prefix).partition("/")[0]

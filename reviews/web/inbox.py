@@ -83,7 +83,7 @@ class Listing:
         is_decided = self.view == "decided"
         rows = rows.order_by("-closed_at", "-pk") if is_decided else rows.open().order_by("-priority", "pk")
         found, has_more = first_page(rows)
-        voted = [each for each in found if is_decided or each.approvals_given]
+        voted = [each for each in found if is_decided or each.approvals_given or each.approvals_needed > 1]
         prefetch_related_objects(voted, Prefetch("decisions", Decision.objects.defer("value", "comment")))
         return found, has_more
 

@@ -19,6 +19,8 @@ def part(request: Request, owner: str, id: str) -> HttpResponse:
         if owner == "review":
             review = get_object_or_404(Review.objects.visible_to(request.user), pk=id)
             value, renderer = review.payload, renderer_of(review)
+        elif owner == "inputs":
+            value = getattr(get_object_or_404(Review.objects.visible_to(request.user), pk=id).pause, "inputs", [])
         elif owner == "thread":
             value = get_object_or_404(Thread.objects.visible_to(request.user).only("state"), pk=id).state
         else:

@@ -8,16 +8,21 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 
 /** Resolves to the reply's status and its HTML. With a body, it posts. Status 0 means no connection. */
 export async function load(url, part = "all", body = undefined) {
-  const template = document.createElement("template");
-  let status = 0;
+  let text = "", status = 0;
   try {
     const reply = await fetch(url, { method: body ? "POST" : "GET", body, headers: { "X-Fragment": part } });
     // Only a session that has ended is redirected. The reload leads to the login and back.
     if (reply.redirected) location.reload();
-    else [template.innerHTML, status] = [await reply.text(), reply.status];
+    else [text, status] = [await reply.text(), reply.status];
   } catch {}
+  return { status, ok: status >= 200 && status < 300, html: parse(text) };
+}
+
+export function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
   localise(template.content);
-  return { status, ok: status >= 200 && status < 300, html: template.content };
+  return template.content;
 }
 
 export function morph(old, fresh, { keepOpen = true } = {}) {

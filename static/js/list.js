@@ -1,6 +1,6 @@
 // The list of reviews: kept current, without moving what the reader is looking at or pointing to.
-import { $, $$, coalesced, followFilters, load, morph, pause, update } from "./fragments.js";
-import { listen } from "./socket.js";
+import { $, $$, coalesced, followFilters, load, morph, parse, pause, update } from "./fragments.js";
+import { follow, listen } from "./socket.js";
 
 const MOST_ROWS = 150, DONE = ".gone, :has(.voted)";
 const scroller = $("#scroller");
@@ -63,7 +63,10 @@ function merge(fresh) {
 export async function refresh(isNewSearch = false) {
   const query = location.search;
   const { ok, html } = await load(`/${query}`);
-  if (!ok || query !== location.search) return;
+  if (ok && query === location.search) show(html, isNewSearch);
+}
+
+function show(html, isNewSearch) {
   const fresh = $("#rows", html), count = fresh.dataset.count;
   update(html, "#holds");
   $("#count").textContent = count;
@@ -76,17 +79,13 @@ export async function refresh(isNewSearch = false) {
   scroller.dispatchEvent(new Event("refreshed"));
 }
 
-// The short wait gathers a burst into one refresh, and lets the reader's own decision be answered first.
-const soon = coalesced(() => pause(100).then(refresh), 600), eventually = coalesced(refresh, 5000);
+const soon = coalesced(() => pause(100).then(refresh), 600);
 
-listen(({ type, review }) => {
-  if (type === "resync") return soon();
-  if (!type.startsWith("review.")) return;
-  // Beyond a full page, news mostly changes only the count.
-  const canWait = document.hidden || ($("#next-page") && !rowOf(review));
-  (canWait ? eventually : soon)();
+listen(({ type, query, html, isListed }) => {
+  if (type === "list" && html && query === location.search) show(parse(html));
+  else if (type === "resync" || (type.startsWith("review.") && !isListed)) soon();
 });
-document.addEventListener("visibilitychange", () => document.hidden || soon());
+follow(location.search);
 scroller.addEventListener("change", mark);
 scroller.addEventListener("pointerleave", () => {
   if (untidy && !rowOf(selected)) replace(untidy);
@@ -100,5 +99,6 @@ followFilters($("#filters"), () => {
     link.search = query;
   }
   $("#selection").action = `/reviews/bulk/${location.search}`;
+  follow(location.search);
   return refresh(true);
 });

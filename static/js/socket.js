@@ -2,7 +2,7 @@
 const LOGGED_OUT = 4401;
 const listeners = [];
 const watched = new Map();
-let socket, failures = 0;
+let socket, list, failures = 0;
 
 /** Besides the server's messages, a listener gets "resync" whenever it may have missed one. */
 export const listen = (listener) => listeners.push(listener);
@@ -15,7 +15,13 @@ export function watch(name, thread) {
   if (socket.readyState === WebSocket.OPEN) sendWatched();
 }
 
-const sendWatched = () => socket.send(JSON.stringify({ watch: [...watched.values()].slice(-50) }));
+/** Asks to be sent the inbox's list, for this query, whenever reviews change. */
+export function follow(query) {
+  list = query;
+  if (socket.readyState === WebSocket.OPEN) sendWatched();
+}
+
+const sendWatched = () => socket.send(JSON.stringify({ watch: [...watched.values()].slice(-50), list }));
 
 function say(state) {
   const badge = document.getElementById("connection");
@@ -32,9 +38,10 @@ function connect() {
       failures = 0;
       message.type = "resync";
       say("live");
-      if (watched.size) sendWatched();
+      if (watched.size || list !== undefined) sendWatched();
     }
-    for (const listener of listeners) listener(message);
+    const news = (message.news ?? []).map((notice) => ({ ...notice, isListed: Boolean(message.html) }));
+    for (const each of [...news, message]) for (const listener of listeners) listener(each);
   };
   socket.onclose = ({ code }) => {
     if (code === LOGGED_OUT) return location.reload();

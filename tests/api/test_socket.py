@@ -81,6 +81,19 @@ def test_a_gap_in_the_notices_is_followed_by_a_resync(console):
         assert hear_until(socket, "review.opened", crm.start("simple")["reviews"][0]) == []
 
 
+@pytest.mark.parametrize("query", ["", "?view=mine&after=%00", "?q=%ff&priority=x"])
+def test_an_inbox_is_sent_only_its_own_readers_list(console, shop, query):
+    crm = console.api("crm")
+    with open_socket(console, shop.token) as owner, open_socket(console, crm.token) as other:
+        for socket in (owner, other):
+            socket.send(json.dumps({"watch": [], "list": query}))
+            assert [hear(socket)["type"] for _ in range(2)] == ["watching", "list"]
+        hidden, own = (api.start("simple")["reviews"][0]["id"] for api in (shop, crm))
+        while own not in str((batch := hear(other))["news"]):
+            assert hidden not in str(batch)
+        assert (hidden in str(batch), own in batch["html"]) == (False, query == "")
+
+
 def test_an_oversized_message_closes_the_socket(console):
     with open_socket(console, console.api("crm").token) as socket, pytest.raises(ConnectionClosed):
         socket.send("x" * 100_000)

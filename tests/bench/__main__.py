@@ -16,6 +16,7 @@ BENCHMARKS = {
         cycles.cycles,
         cycles.pending,
         capacity.sockets,
+        capacity.inboxes,
         capacity.slow_models,
         capacity.backlog,
         capacity.memory,

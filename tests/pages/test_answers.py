@@ -1,6 +1,7 @@
 """Each kind of pause, answered in the browser."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -178,3 +179,12 @@ def test_a_long_form_opens_on_demand_and_its_edits_can_be_discarded(api, page):
     page.keyboard.press("e")
     field(page, "Line 1").fill("7")
     assert send(page, api, thread, "Approve with edits", "1 → 7")["answer"]["data"] == data | {"line_1": 7}
+
+
+def test_a_breakpoint_before_a_send_shows_its_input_and_offers_no_edit(api, page):
+    visit(page, api.start("sent", {"note": "Hello"}))
+    expect(page.locator(".proposal").first).to_contain_text(re.compile("What pay will run on.*9999", re.DOTALL))
+    page.get_by_text("Pass data").click()
+    expect(page.get_by_text("the state cannot be edited here")).to_be_visible()
+    button(page, "Approve").last.click()
+    expect_outcome(page)

@@ -32,6 +32,7 @@ POST /reviews/{review}/claim/?do=release                 in   404  403  404  302
 GET  /reviews/{review}/outcome/                          in   404  200  404  200  200  200
 POST /reviews/bulk/?verdict=reject&review={review}       in   403  403  200  200  403  200
 GET  /values/review/{review}/                            in   404  200  404  200  200  200
+GET  /values/inputs/{review}/                            in   404  200  404  200  200  200
 GET  /values/thread/{thread}/                            in   404  200  404  200  200  200
 GET  /values/event/{event}/                              in   404  200  404  200  200  200
 GET  /threads/                                           in   200  200  200  200  200  200

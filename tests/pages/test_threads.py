@@ -115,3 +115,9 @@ def test_an_erased_thread_and_its_review_still_have_pages(server, api, browse):
     expect(visit(page, thread).locator("#standing")).to_contain_text("Approved by root")
     expect(visit(page, f"/threads/{thread['id']}/").locator("#timeline")).to_contain_text("erased the thread's content")
     assert "Jonas" not in page.content()
+
+
+def test_a_branchs_page_draws_its_own_graph(api, page):
+    parent = api.until(api.start("contract"), reviews=2)
+    visit(page, f"/threads/{parent['branches'][0]}/")
+    expect(states(page, "waiting")).to_have_text(re.compile("liability"))

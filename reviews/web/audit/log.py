@@ -22,6 +22,8 @@ from reviews.web.audit.access import cleaned, for_auditors
 
 PAGE = 50
 PREVIEW = 1500
+COMMON = 20_000
+"""A word that more reviews have than this is searched for in another way."""
 CHUNK = 64 * 1024
 
 
@@ -81,8 +83,18 @@ def _matching(text: str) -> Q:
     contents = EventContent.objects.alias(text=Cast("data", TextField())).filter(pk__in=written, text__icontains=text)
     reviews = Review.objects.matching(text).values("pk")
     commented = Decision.objects.filter(comment__icontains=text).values("review")
-    of_reviews = Event.objects.filter(review__in=reviews.union(commented.order_by())).values("pk")
     named = Event.objects.filter(Q(type=text) | (Q(actor=text) & ~Q(actor="system:worker"))).values("pk")
+    if reviews[COMMON:].exists():
+        # Looking at each event in turn fills a page long before every match could be collected.
+        review, event = OuterRef("review"), OuterRef("pk")
+        found = [
+            reviews.filter(pk=review),
+            commented.filter(review=review),
+            named.filter(pk=event),
+            contents.filter(pk=event),
+        ]
+        return Q(*map(Exists, found), _connector=Q.OR)
+    of_reviews = Event.objects.filter(review__in=reviews.union(commented.order_by())).values("pk")
     return Q(pk__in=of_reviews.union(named, contents.values("pk"), all=True))
 
 

@@ -73,13 +73,17 @@ class StateForm(AnswerForm):
     """An update goes through the graph's reducers, so it holds only the keys that changed."""
 
     template = "forms/state.html"
-    invitation = "Edit the state, or pass data"
     button = "Approve with edits"
     pause: Breakpoint
 
+    @property
+    def invitation(self) -> str:  # type: ignore[override]
+        return "Pass data" if self.pause.inputs else "Edit the state, or pass data"
+
     @cached_property
     def state(self) -> dict[str, Any]:
-        return self.pause.payload if isinstance(self.pause.payload, dict) else {}
+        """What can be edited."""
+        return self.pause.payload if isinstance(self.pause.payload, dict) and not self.pause.inputs else {}
 
     @cached_property
     def editor(self) -> Editor:

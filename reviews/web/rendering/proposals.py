@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reviews.formats import ToolCalls
+from reviews.formats.breakpoint import Breakpoint
 from reviews.jsondata import Path
 from reviews.models import Review
 from reviews.web.rendering.shapes import guess
@@ -38,8 +39,13 @@ def cards(review: Review, budget: int = Renderer.budget) -> list[Card]:
         whole_title = [Card(renderer.render(payload["title"], ("title",)))] if payload["title"] != review.title else []
         body = "" if payload["data"] is None else renderer.render(payload["data"], ("data",))
         return [*whole_title, Card(body, description=_description(payload["description"], ("description",), renderer))]
-    if review.kind != "question":
-        return [Card(renderer.render(payload), "The graph's state")]
+    if isinstance(review.pause, Breakpoint):
+        of_inputs = Renderer(f"/values/inputs/{review.pk}/")
+        inputs = [
+            Card(of_inputs.render(each["input"], (index, "input")), f"What {each['node']} will run on")
+            for index, each in enumerate(review.pause.inputs)
+        ]
+        return [*inputs, Card(renderer.render(payload), "The graph's state")]
     if isinstance(payload, dict) and payload and guess(payload, "", {}) != "email":
         in_heading = [key for key in payload if payload[key] == review.title][:1]
         return [Card(renderer.record(payload, (), without=in_heading))]

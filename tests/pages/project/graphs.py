@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.types import interrupt
+from langgraph.types import Send, interrupt
 
 from reviews.steps import ask
 
@@ -63,3 +63,7 @@ conversation = chain(chat, state=MessagesState)
 builder = StateGraph(State).add_node("left", lambda state: {"notes": [interrupt("Left?")]})
 builder.add_node("right", lambda state: {"notes": [interrupt("Right?")]})
 parallel = builder.add_edge(START, "left").add_edge(START, "right").compile()
+
+sent = StateGraph(dict).add_node("pay", lambda order: {"paid": order["amount"]})
+sent.add_conditional_edges(START, lambda state: Send("pay", {"amount": 9999}), ["pay"])
+sent = sent.compile(interrupt_before=["pay"])
