@@ -68,9 +68,8 @@ async def inboxes(row):
         async def arrive(number):
             await asyncio.sleep(number / 20)
             began, review = time.perf_counter(), await ours.pause(number)
-            await asyncio.sleep(2)
+            await until(lambda: len(first_seen[review["id"]]) == 10)
             await ours.approve(review)
-            assert len(first_seen[review["id"]]) == 10
             return max(first_seen[review["id"]]) - began
 
         delays = await asyncio.gather(*map(arrive, range(300)))
