@@ -1,6 +1,7 @@
 """The `hitl` command."""
 
 import gc
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -28,6 +29,8 @@ def _help() -> str:
 
 def main() -> None:
     gc.set_threshold(20_000)  # By default Python collects several times in each request, and finds nothing.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ["DJANGO_SETTINGS_MODULE"] = "hitl_site.settings"
     if sys.argv[1:2] == ["demo"]:
         # Before the settings are read, so that the demo can never reach a real installation's data or mailboxes.

@@ -12,6 +12,8 @@ from cel_expr_python.ext import ext_optional, ext_strings
 from reviews.errors import Invalid
 from reviews.jsondata import jsonable
 
+KINDS = {"string": "text", "int64": "a number", "double": "a number", "bool": "true or false", "null_type": "null"}
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -61,4 +63,9 @@ def _compile(source: str, variables: tuple[str, ...]) -> cel.Expression:
 
 def _plain(error: object) -> str:
     text = re.sub(r"^([A-Z_]+: )+| \(in container ''\)", "", str(error).partition("\n")[0])
+    if types := re.match(r"No matching overloads found : .*\((.*), (.*)\)", text):
+        return "it needs two values of one kind, and got {} and {}".format(
+            *(KINDS.get(each, each) for each in types.groups())
+        )
+    text = re.sub(r"^Key not found in map : (.*)", r"there is no field \1", text)
     return re.sub(r"^<input>:(\d+):(\d+)", r"At line \1, column \2", text)

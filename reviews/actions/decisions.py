@@ -16,6 +16,7 @@ from reviews.jsondata import ABSENT
 from reviews.models import Decision, Review, ReviewStatus, ThreadStatus, Verdict, load_review
 
 PAST_TENSE = {"approve": "approved", "reject": "rejected", "answer": "answered"}
+COUNTED = ("approvals_given", "approvals_needed", "claimed_by", "claimed_until")
 
 
 def decide(
@@ -48,24 +49,26 @@ def decide(
         decision = Decision(
             user=actor.user, by=actor.name, verdict=verdict, value=value, comment=comment, ignore=ignore
         )
-        _store(change, review, decision, quorum.count(change, review, decision), actor)
+        _store(change, review, decision, *quorum.count(change, review, decision), actor)
     return review
 
 
 def decide_by_rule(change: Change, review: Review, verdict: str, actor: Actor, comment: str = "") -> None:
     decision = Decision(by=actor.name, verdict=verdict, comment=comment)
-    _store(change, review, decision, [decision], actor)
+    _store(change, review, decision, [decision], True, actor)
 
 
-def _store(change: Change, review: Review, decision: Decision, agreeing: list[Decision], actor: Actor) -> None:
+def _store(
+    change: Change, review: Review, decision: Decision, agreeing: list[Decision], is_final: bool, actor: Actor
+) -> None:
     decision.review, decision.at = review, change.now
     prepared.insert(decision)
     review.approvals_given = 0 if decision.verdict == Verdict.REJECT else len(agreeing)
     review.claimed_by = review.claimed_until = None
     vote = {name: getattr(decision, name) for name in ("verdict", "value", "comment", "ignore")}
     record = vote | review.rule_reference | {"digest": review.digest}
-    if decision.user and decision.verdict != Verdict.REJECT and len(agreeing) < review.approvals_needed:
-        review.save(update_fields=["approvals_given", "claimed_by", "claimed_until"])
+    if not is_final:
+        review.save(update_fields=[*COUNTED, "queue"])
         approvals = {"needed": review.approvals_needed, "given": len(agreeing)}
         change.record(EventType.REVIEW_VOTED, review, actor, **record, approvals=approvals, queue=review.queue)
         change.announce("updated", review)
@@ -89,7 +92,7 @@ def _close(change: Change, review: Review, reply: Any, ignore: list[str], actor:
         if ignore or volatile:
             review.reply["allow"] = {"ignore": ignore, "volatile": volatile}
             review.reply["digest"] = review.pause.digest(ignore, volatile)
-    prepared.update(review, ["status", "closed_at", "reply", "approvals_given", "claimed_by", "claimed_until"])
+    prepared.update(review, ["status", "closed_at", "reply", *COUNTED])
     change.announce("closed", review)
     if reply is STOP:
         stop(change, thread, ThreadStatus.REJECTED, actor)

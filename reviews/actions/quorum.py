@@ -10,63 +10,77 @@ from reviews.formats import Vote
 from reviews.models import Decision, Event, Review, Thread, Verdict, rules_of
 
 
-def count(change: Change, review: Review, decision: Decision) -> list[Decision]:
-    """The decisions that stand for the same answer as this one, which is among them if it counts."""
+def count(change: Change, review: Review, decision: Decision) -> tuple[list[Decision], bool]:
+    """The decisions that stand for the same answer, this one among them if it counts, and whether they are enough."""
     if review.expires_at and review.expires_at <= change.now:
         raise ReviewChanged("This review has expired.")
     vote = Vote(decision.verdict, decision.value)
     reply = review.pause.reply(vote)
+    is_no = decision.verdict == Verdict.ANSWER and review.pause.says_no(decision.value)
+    if decision.verdict != Verdict.REJECT and not is_no:
+        _check_approval(change, review, decision)
+    if review.terms.require_comment and not decision.comment.strip():
+        raise Invalid(f"The rule “{review.terms.rule}” asks for a comment with each decision.", field="comment")
     if decision.verdict == Verdict.REJECT:
-        _check_comment(review, decision)
-        return [decision]
-    if _is_excluded(review, decision):
-        raise Forbidden("You requested this, so others must approve it. You can still reject it.")
+        return [decision], True
 
-    forbidden_by, asked_in = review.terms.forbidden_by, review.queue
-    if decision.verdict == Verdict.ANSWER and (version := change.policy_version):
-        edited = policy.judge(
-            rules_of(version), review.pause, pipeline=review.pipeline, input=review.thread.input, vote=vote
-        )
-        forbidden_by = edited.forbidden_by
-        _tighten(change, review, replace(edited, policy_version=version))
-    if forbidden_by:
-        raise Forbidden(f"The rule “{forbidden_by}” does not allow this. Edit it, or reject it.")
-    _check_comment(review, decision)
-
-    # An edit may call for approvers that its author is not among. It is then only a proposal for them.
-    assert decision.user
-    in_queue = review.queue == asked_in or decision.user.is_admin or review.queue in decision.user.queues
-    decision.counts = in_queue and not _is_excluded(review, decision)
     decision.agreement = jsondata.digest([reply, decision.ignore])
     standing = list(review.decisions.filter(counts=True)) if review.approvals_given else []
-    if standing and (standing[0].agreement != decision.agreement or review.queue != asked_in):
+    if standing and standing[0].agreement != decision.agreement:
         review.decisions.update(counts=False)
         standing = []
     if any(each.user_id == decision.user_id for each in standing):
         raise AlreadyVoted(f"You have already approved this. It needs {review.approvals_needed} different people.")
-    return standing + [decision] * decision.counts
+    # An edit may call for approvers that its author is not among. It is then only a proposal for them.
+    needs = review.terms.needs
+    is_wanted = not needs or any(_speaks_for(queue, decision, review) for queue in needs)
+    decision.counts = is_no or (is_wanted and not _is_excluded(review, decision))
+    agreeing = standing + [decision] * decision.counts
+    return agreeing, is_no or not _pass_on(change, review, agreeing)
 
 
-def _check_comment(review: Review, decision: Decision) -> None:
-    if review.terms.require_comment and not decision.comment.strip():
-        raise Invalid(f"The rule “{review.terms.rule}” asks for a comment with each decision.", field="comment")
+def _check_approval(change: Change, review: Review, decision: Decision) -> None:
+    if _is_excluded(review, decision):
+        raise Forbidden("You requested this, so others must approve it. You can still reject it.")
+    forbidden_by = review.terms.forbidden_by
+    if decision.verdict == Verdict.ANSWER and (version := change.policy_version):
+        vote, input = Vote(decision.verdict, decision.value), review.thread.input
+        edited = policy.judge(rules_of(version), review.pause, pipeline=review.pipeline, input=input, vote=vote)
+        forbidden_by = edited.forbidden_by
+        _tighten(review, replace(edited, policy_version=version))
+    if forbidden_by:
+        raise Forbidden(f"The rule “{forbidden_by}” does not allow this. Edit it, or reject it.")
 
 
-def _tighten(change: Change, review: Review, edited: policy.Terms) -> None:
+def _tighten(review: Review, edited: policy.Terms) -> None:
     """Terms only ever get stricter, so editing down and up again gains nothing."""
-    was, asked_in = review.terms, review.queue
-    if edited.rule == was.rule and not edited.doubts and edited.policy_version == was.policy_version:
-        return
-    now = policy.strictest(
-        replace(edited, auto=None, forbidden_by=None), replace(was, queue=asked_in, forbidden_by=None)
-    )
+    was, queue = review.terms, review.queue
+    now = policy.strictest(replace(edited, auto=None, forbidden_by=None), replace(was, forbidden_by=None))
     # These describe the question, and not the answer.
     kept = {name: getattr(was, name) for name in ("replies", "volatile", "matched", "forbidden_by")}
-    change.announce("updated", review)
     review.set_terms(replace(now, **kept, rule=now.rule or was.rule, auto=None))
-    review.save(update_fields=Review.TERMS_FIELDS)
-    if review.queue != asked_in:
+    # Those to whom it was escalated do not stand in for a queue that the edit has only now brought in.
+    review.queue, review.reminded = queue, review.reminded and now.needs == was.needs
+    review.save(update_fields=[*Review.TERMS_FIELDS, "reminded"])
+
+
+def _speaks_for(queue: str, decision: Decision, review: Review) -> bool:
+    user = decision.user
+    assert user
+    return user.is_admin or queue in user.queues or (review.reminded and review.terms.escalate_to in user.queues)
+
+
+def _pass_on(change: Change, review: Review, agreeing: list[Decision]) -> bool:
+    """Whether more approvals are needed. If so, the review is now in a queue that can give one."""
+    given = {queue: sum(_speaks_for(queue, each, review) for each in agreeing) for queue in review.terms.needs}
+    lacking = {queue: needed - given[queue] for queue, needed in review.terms.needs.items() if needed > given[queue]}
+    review.approvals_needed = max(review.terms.approvals, len(agreeing) + sum(lacking.values()))
+    is_escalated = review.reminded and review.queue == review.terms.escalate_to
+    if lacking and review.queue not in lacking and not is_escalated:
+        change.announce("updated", review)
+        review.queue = next(iter(lacking))
         change.announce("opened", review)
+    return len(agreeing) < review.approvals_needed
 
 
 def _is_excluded(review: Review, decision: Decision) -> bool:

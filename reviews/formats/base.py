@@ -71,6 +71,10 @@ class Format(ABC):
     def answer(self, vote: Vote) -> Any:
         return vote.value
 
+    def says_no(self, answer: Any) -> bool:
+        """Whether a valid answer is only a rejection in the graph's own words."""
+        return self.rejection(Vote("reject")) is False and answer is False
+
     def subjects(self, vote: Vote | None) -> list[tuple[str, Any]]:
         """What would be acted on, for the policy to judge: tools' names, or "", each with its data after any edit."""
         return [("", self.edited(self.payload, vote.value) if vote else self.payload)]

@@ -18,6 +18,14 @@ class Call:
     """Among CHOICES."""
     args_schema: Schema
 
+    @property
+    def summary(self) -> str:
+        """Enough to tell it from another call of its tool in a list."""
+        short = [
+            str(each) for each in self.args.values() if type(each) in (str, int, float) and 0 < len(str(each)) <= 30
+        ]
+        return f"{self.tool} ({', '.join(short[:3])})" if short else self.tool
+
 
 class ToolCalls(Format):
     """Tool calls that an agent wants to make. Each is approved, edited, rejected or answered in the tool's place."""
@@ -47,6 +55,10 @@ class ToolCalls(Format):
     def arguments(self, answer: Any) -> list[dict[str, Any] | None]:
         """What each call would run with under a valid answer, or None if it would not run."""
 
+    def says_no(self, answer: Any) -> bool:
+        decisions = answer if isinstance(answer, list) else answer.get("decisions", [answer])
+        return {each["type"] for each in decisions} == {self.decision(self.calls[0], "reject")["type"]}
+
     def subjects(self, vote: Vote | None) -> list[tuple[str, Any]]:
         arguments = self.arguments(vote.value) if vote else [call.args for call in self.calls]
         return [(call.tool, args) for call, args in zip(self.calls, arguments, strict=True) if args is not None]
@@ -57,7 +69,7 @@ class ToolCalls(Format):
 
     @property
     def title(self) -> str:
-        return f"Run {', '.join(call.tool for call in self.calls)}"
+        return f"Run {', '.join(call.summary for call in self.calls)}"
 
     @property
     def verdicts(self) -> list[str]:

@@ -162,7 +162,7 @@ class Review(models.Model):
 
     def set_terms(self, terms: policy.Terms) -> None:
         self.terms, self.stored_terms = terms, dataclasses.asdict(terms)
-        self.queue, self.approvals_needed = terms.queue, terms.approvals
+        self.queue, self.approvals_needed = terms.queue, max(terms.approvals, sum(terms.needs.values()))
         self.priority = policy.PRIORITIES.index(terms.priority)
         self.due_at, self.expires_at = (
             self.created_at + timedelta(seconds=seconds) if seconds else None for seconds in (terms.due, terms.expire)

@@ -15,6 +15,8 @@ class Terms:
     rule: str | None = None
     queue: str = DEFAULT_QUEUE
     approvals: int = 1
+    needs: dict[str, int] = field(default_factory=dict)
+    """How many of them must come from each named queue. A batch or an edit can concern several."""
     priority: str = "normal"
     due: int | None = None
     expire: int | None = None
@@ -64,6 +66,7 @@ def _terms_of(rule: Rule) -> Terms:
     return Terms(
         **same,
         rule=rule.name,
+        needs={} if rule.queue == DEFAULT_QUEUE or rule.auto else {rule.queue: rule.approvals},
         exclude_requester=rule.exclude_requester or rule.approvals > 1,
         replies={verdict: value for verdict, value in replies.items() if value is not None},
         forbidden_by=rule.name if rule.auto == "reject" else None,
@@ -88,6 +91,7 @@ def strictest(*each: Terms) -> Terms:
         ranked[0],
         rule=forbidden_by or ranked[0].rule,
         queue=next((terms.queue for terms in ranked if terms.queue != DEFAULT_QUEUE), DEFAULT_QUEUE),
+        needs={queue: max(other.needs.get(queue, 0) for other in each) for terms in ranked for queue in terms.needs},
         priority=max((terms.priority for terms in each), key=PRIORITIES.index),
         due=soonest_due.due,
         escalate_to=soonest_due.escalate_to,

@@ -6,7 +6,7 @@ const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 function distance(date) {
   const seconds = (date - Date.now()) / 1000;
   const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
-  return unit ? relative.format(Math.trunc(seconds / size), unit) : "now";
+  return unit ? relative.format(Math.round(seconds / size), unit) : "now";
 }
 
 export function localise(root = document) {

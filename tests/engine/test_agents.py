@@ -18,7 +18,10 @@ def last_words(thread):
 class TestBatched:
     def test_approving_runs_every_call(self, case, root):
         paused = case.start("batched", HELLO)
-        assert (paused["reviews"][0]["kind"], paused["reviews"][0]["title"]) == ("tool_calls", "Run pay, wipe")
+        assert (paused["reviews"][0]["kind"], paused["reviews"][0]["title"]) == (
+            "tool_calls",
+            "Run pay (A, 100), wipe (orders)",
+        )
         assert (root.decide(paused)["status"], sorted(case.effects)) == ("completed", [PAY, WIPE])
 
     def test_rejecting_runs_none_and_tells_the_model_why(self, case, root):
@@ -55,16 +58,16 @@ class TestBatched:
 class TestPerCall:
     def test_each_call_is_its_own_review(self, case, root):
         paused = case.start("per_call", HELLO)
-        root.decide(titled(paused, "Run wipe"), "reject", comment="Never")
-        done = root.answer(titled(paused, "Run pay"), edit("pay", to="B", amount=5))
+        root.decide(titled(paused, "Run wipe (orders)"), "reject", comment="Never")
+        done = root.answer(titled(paused, "Run pay (A, 100)"), edit("pay", to="B", amount=5))
         assert (case.effects, "Never" in last_words(done)) == ([["pay", "B", 5]], True)
 
     def test_only_what_the_request_allows_is_taken(self, case, root):
         paused = case.start("per_call", HELLO)
         for title, value in [
-            ("Run wipe", edit("wipe", table="users")),
-            ("Run pay", edit("wipe", table="users")),
-            ("Run pay", edit("pay", to="B", amount="lots")),
+            ("Run wipe (orders)", edit("wipe", table="users")),
+            ("Run pay (A, 100)", edit("wipe", table="users")),
+            ("Run pay (A, 100)", edit("pay", to="B", amount="lots")),
         ]:
             assert refusal(root.vote(titled(paused, title), "answer", value=value)) == (422, "invalid")
 

@@ -56,6 +56,16 @@ def test_the_second_approver_agrees_to_the_edit_that_they_saw(server, api, page)
     assert api.thread(thread)["state"]["approved"]["amount"] == 9000
 
 
+def test_the_evidence_tells_an_edit_from_agreeing_to_it(server, api, browse):
+    thread = api.start("refund", LARGE_REFUND | {"amount": 100})
+    for name in ("ben", "ana"):
+        server.api(name).answer(thread, refund_of(5000))
+    page = browse("iris")
+    page.goto(f"/audit/reviews/{thread['reviews'][0]['id']}/")
+    expect(page.get_by_text("They agreed to the answer that ben had given")).to_have_count(1)
+    expect(page.get_by_text("An edit then brought it under")).to_contain_text("large refunds")
+
+
 def test_only_a_deliberate_choice_starts_the_count_again(server, api, page):
     (review,) = api.start("refund", LARGE_REFUND)["reviews"]
     server.api("ben").answer(review, refund_of(2000))

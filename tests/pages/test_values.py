@@ -112,3 +112,16 @@ def test_any_value_is_drawn_and_comes_back_from_its_form_unchanged(value):
 def test_a_recursive_or_faulty_schema_still_gives_a_form(schema):
     editor = Editor("v", "Value", schema, ABSENT, QueryDict())
     assert 'name="v' in render_to_string("forms/editor.html", {"editor": editor})
+
+
+def test_a_record_that_looks_like_a_message_still_shows_its_other_fields():
+    staff = [{"role": "user", "content": "Grant access", "account": "mallory", "is_admin": False, "artifact": None}]
+    shown = strip_tags(Renderer("/values/").render(staff))
+    assert ("mallory" in shown, "false" in shown, "Artifact" in shown) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("amount", "shown"), [("1.250", "1.250"), ("5000", "5000"), ("19.90", "19.90 EUR"), (5000, "5,000.00 EUR")]
+)
+def test_an_amount_that_is_text_keeps_its_digits(amount, shown):
+    assert strip_tags(Renderer().render({"amount": amount, "currency": "EUR"})) == f"Amount{shown}CurrencyEUR"

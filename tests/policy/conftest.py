@@ -28,6 +28,17 @@ when = 'pipeline in ["approval", "recomputed"] && data.amount <= 20'
 auto = "approve"
 
 [[rules]]
+name = "payments"
+when = 'tool == "pay"'
+queue = "finance"
+approvals = 2
+
+[[rules]]
+name = "wipes"
+when = 'tool == "wipe"'
+queue = "leads"
+
+[[rules]]
 name = "ticking"
 when = 'pipeline == "recomputed" && payload.at.startsWith("09")'
 volatile = ["/at"]
@@ -70,14 +81,14 @@ auto = "approve"
 
 @pytest.fixture(scope="package")
 def console(django_db_setup, tmp_path_factory):
-    """Under the policy above, with two workers. Ana and Ben are in no group; Fay and Finn are in finance."""
+    """Under the policy above. Ana and Ben are in no group; Fay and Finn are in finance, and Lea in leads."""
     with site.fresh_console() as console:
         console.tokens = dict(console.tokens)
         console.policy = tmp_path_factory.mktemp("policy") / "policy.toml"
         console.policy.write_bytes(POLICY.replace("\n", "\r\n").encode("utf-8-sig"))
         assert console.run("policy", "apply", console.policy).stdout == "Version 1 of the policy is in force.\n"
-        for name in ("fay", "finn"):
-            console.run("adduser", name, "--role", "reviewer", "--group", "finance")
+        for name, group in [("fay", "finance"), ("finn", "finance"), ("lea", "leads")]:
+            console.run("adduser", name, "--role", "reviewer", "--group", group)
             console.tokens[name] = console.run("token", name, "--decide").stdout.strip()
         yield console.serve("--workers", "2")
 
@@ -92,5 +103,5 @@ def refund(console):
     return start
 
 
-for name in ("root", "ana", "ben", "shop", "fay", "finn"):
+for name in ("root", "ana", "ben", "shop", "fay", "finn", "lea"):
     globals()[name] = pytest.fixture(lambda console, name=name: console.api(name), name=name)

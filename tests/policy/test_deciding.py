@@ -3,6 +3,7 @@ import time
 import pytest
 
 from tests.api.test_socket import hear_until, open_socket
+from tests.engine.test_agents import HELLO
 from tests.support.console import eventually, refusal
 
 PAIRS = {"rule": "pairs"}
@@ -91,6 +92,18 @@ class TestFourEyes:
         (review,) = case.start("recomputed")["reviews"]
         assert given(fay.vote(review, "answer", value={"amount": 5000})) == (1, 2, True)
 
+    def test_a_batch_needs_each_queue_that_one_of_its_calls_belongs_to(self, case, fay, finn, lea):
+        (review,) = case.start("batched", HELLO)["reviews"]
+        assert [given(each.vote(review)) for each in (fay, finn)] == [(1, 3, True), (2, 3, True)]
+        assert (lea.review(review)["queue"], case.effects) == ("leads", [])
+        assert (lea.decide(review)["status"], len(case.effects)) == ("completed", 2)
+
+    def test_an_answer_that_refuses_every_call_ends_it_like_a_rejection(self, case, fay, finn):
+        (review,) = case.start("batched", HELLO)["reviews"]
+        fay.vote(review)
+        done = finn.answer(review, {"decisions": [{"type": "reject", "message": "Fraud"}, {"type": "reject"}]})
+        assert (done["status"], case.effects) == ("completed", [])
+
     def test_an_edit_that_a_rule_would_reject_is_refused(self, refund, root):
         (review,) = refund(100)["reviews"]
         assert "“forbidden”" in root.vote(review, "answer", value={"amount": 10**6}).json()["detail"]
@@ -118,7 +131,7 @@ class TestAutomatic:
 
     def test_a_doubt_leaves_it_to_people_and_says_why(self, refund):
         (review,) = refund("5000")["reviews"]
-        assert (review["approvals"]["needed"], "could not be evaluated" in review["doubts"][0]) == (2, True)
+        assert (review["approvals"]["needed"], "got text and a number" in review["doubts"][0]) == (2, True)
 
     def test_a_question_that_needs_an_answer_is_left_to_a_person(self, shop):
         assert "needs an answer" in shop.start("typed", {"rule": "waved"})["reviews"][0]["doubts"][0]
@@ -149,7 +162,7 @@ class TestDeadlines:
     def kinds(self, root, thread):
         return [event["type"] for event in root.events(thread)]
 
-    def test_an_overdue_review_escalates_once(self, shop, root, ana):
+    def test_an_overdue_review_escalates_once(self, shop, root, ana, lea):
         thread = shop.start("simple", {"rule": "due"})
         eventually(lambda: root.review(thread["reviews"][0])["queue"] == "leads")
         root.until(
@@ -157,6 +170,7 @@ class TestDeadlines:
         )  # Both workers have swept again by now.
         assert self.kinds(root, thread).count("review.overdue") == 1
         assert refusal(ana.vote(thread["reviews"][0])) == (404, "not_found")
+        assert lea.decide(thread)["status"] == "completed"
 
     def test_expiry_rejects_once_even_across_a_restart(self, console, shop, root):
         threads = [shop.start("simple", {"rule": "expiring"}) for _ in range(5)]
@@ -206,4 +220,6 @@ def test_a_draft_is_tested_against_the_past_and_a_faulty_one_changes_nothing(con
     draft.write_text(draft.read_text() + 'queue = "nope"')
     refused = console.run("policy", "apply", draft)
     assert (refused.returncode, "draft.toml: Line 5" in refused.stderr) == (1, True)
+    draft.write_text("")
+    assert "remove every rule" in console.run("policy", "apply", draft).stderr
     assert console.sql("SELECT version FROM reviews_policy") == [(1,)]

@@ -4,11 +4,21 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from reviews import policy
 from reviews.actions.actor import OPERATOR
-from reviews.actions.policies import apply_policy
+from reviews.actions.policies import apply_policy, clean
 from reviews.actions.rehearsal import rehearse
 from reviews.errors import Invalid
 from reviews.management.base import ConsoleCommand
+from reviews.models import User
+
+
+def _unstaffed(text: str) -> list[str]:
+    return [
+        f"Note: nobody is in {' or '.join(queue.groups) or 'a group'} yet, so only admins decide in the queue {name}."
+        for name, queue in policy.parse(clean(text)).queues.items()
+        if not User.objects.filter(groups__name__in=queue.groups, is_active=True).exists()
+    ]
 
 
 class Command(ConsoleCommand):
@@ -21,6 +31,10 @@ class Command(ConsoleCommand):
     def handle(self, *, action: str, file: Path, **options: Any) -> None:
         try:
             text = file.read_text("utf-8-sig")
+            if not text.strip():
+                raise Invalid("It is empty, which would remove every rule. To mean that, put a comment in it.")
+            for warning in _unstaffed(text):
+                self.stderr.write(warning)
             if action == "apply":
                 self.stdout.write(f"{apply_policy(text, actor=OPERATOR)} of the policy is in force.")
                 return

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
@@ -34,6 +35,7 @@ def evidence(request: HttpRequest, id: UUID) -> HttpResponse:
     opened = next((each for each in own if each.type == EventType.REVIEW_OPENED), None)
     seen = (opened and opened.data) or {}
     decided = [each for each in own if each.type == EventType.REVIEW_DECIDED]
+    votes = [each for each in own if each.type in DECISIONS]
     applied = next((each for each in own if each.type == EventType.REVIEW_APPLIED), None)
     later = chain.filter(Q(type__startswith="thread.") | Q(type=EventType.REVIEW_OPENED))
     afterwards = list(later.filter(number__gt=decided[-1].number)[:MOST_EVENTS]) if decided else []
@@ -46,7 +48,10 @@ def evidence(request: HttpRequest, id: UUID) -> HttpResponse:
         "opened": opened,
         "seen": _leaves(seen["payload"]) if seen else None,
         "declared": seen.get("declared") and _text(seen["declared"], indent=2),
-        "decisions": [_decision(each, seen) for each in own if each.type in DECISIONS],
+        "decisions": [_decision(each, before, seen) for before, each in pairwise([None, *votes])],
+        "tightened": next(
+            (each.data for each in votes[::-1] if (each.data or seen).get("rule") != seen.get("rule")), None
+        ),
         "overdue": [each for each in own if each.type == EventType.REVIEW_OVERDUE],
         "applied": applied,
         "drift": _changes(seen["payload"], applied.data["payload"])
@@ -68,11 +73,14 @@ def _proof(event: Event) -> dict[str, Any]:
         return {"event": event, "fault": str(fault)}
 
 
-def _decision(event: Event, seen: dict[str, Any]) -> dict[str, Any]:
+def _decision(event: Any, before: Event | None, seen: dict[str, Any]) -> dict[str, Any]:
     data = event.data or {}
     is_answer = data.get("verdict") == Verdict.ANSWER
+    earlier = (before and before.data) or {}
+    is_same = is_answer and earlier.get("verdict") == Verdict.ANSWER and not _changes(earlier["value"], data["value"])
     return {
         "event": event,
+        "seconds": before.actor if before and is_same else None,
         "did": PAST_TENSE.get(data.get("verdict", ""), "decided"),
         "changes": _edits(seen, data["value"]) if is_answer and seen else [],
         "sends": _leaves(data["sends"]) if "sends" in data else None,

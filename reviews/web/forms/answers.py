@@ -164,7 +164,14 @@ class CallForm:
     def editor(self) -> Editor | None:
         if "edit" not in self.call.allowed:
             return None
-        return Editor(f"{self.name}.args", "Arguments", self.call.args_schema, self.call.args, self.posted)
+        # Where the request gives no schema, the tool may well need each argument that it was called with.
+        given = [name for name, value in self.call.args.items() if value not in (None, "")]
+        schema = (
+            self.call.args_schema
+            if "properties" in self.call.args_schema
+            else self.call.args_schema | {"required": given}
+        )
+        return Editor(f"{self.name}.args", "Arguments", schema, self.call.args, self.posted)
 
     @property
     def changes(self) -> list[Change]:

@@ -18,6 +18,9 @@ BY_KEY = {"sql": "sql", "diff": "diff", "patch": "diff", "markdown": "markdown",
 EMAIL_HEADERS = ("from", "to", "recipient", "recipients", "cc", "bcc", "reply_to", "subject")
 EMAIL_BODIES = ("body", "content", "text", "message")
 ROLES = {"human": "user", "ai": "assistant"} | {role: role for role in ("user", "assistant", "system", "tool")}
+# What a message's bubble stands for, and the bookkeeping behind its "All fields". Any other key is shown in it.
+MESSAGE_KEYS = {"role", "type", "content", "name", "tool_calls"}
+MESSAGE_KEYS |= {"id", "tool_call_id", "response_metadata", "usage_metadata"}
 ACRONYMS = {"api", "html", "iban", "id", "ip", "json", "sku", "sql", "url", "vat"}
 MOST_COLUMNS = 8
 
@@ -63,12 +66,20 @@ def is_conversation(value: Any) -> bool:
     return is_records(value) and all("content" in message and role_of(message) for message in value)
 
 
+def says_nothing(key: str, value: Any) -> bool:
+    """Of a message's field."""
+    return key in MESSAGE_KEYS or value in (None, [], {}) or (key, value) == ("status", "success")
+
+
 def is_tool_call(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("name"), str) and isinstance(value.get("args"), dict)
 
 
 def money(value: Any, currency: str) -> str | None:
     """The amount with its currency's decimals, and more if it has more. None if it is no plain number."""
+    # Text is shown as money only if that leaves its digits as they are: "1.250" may mean a thousand and more.
+    if isinstance(value, str) and not re.fullmatch(r"-?[0-9]+\.[0-9]{2}", value):
+        return None
     if not re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,8})?", str(value)):
         return None
     return format_currency(Decimal(str(value)), currency, "#,##0.00", locale="en", decimal_quantization=False)

@@ -166,6 +166,10 @@ class Renderer:
                 parts.append(tag("details", tag("summary", tag("code", call["name"])), arguments, class_="aside"))
             else:
                 parts.append(self.render(call, at))
+        if self.source:
+            parts.append(
+                self.record(message, path, 0, [key for key in message if shapes.says_nothing(key, message[key])])
+            )
         if message.keys() - {"role", "content"}:
             parts.append(self.link("All fields", path) if self.source else self.record(message, path, 0, ["content"]))
         return tag("div", *parts, class_=f"message {role}")
