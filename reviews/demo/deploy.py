@@ -33,6 +33,6 @@ def roll_out(state: State) -> State:
     return {"outcome": f"Version {state.get('version', '2.14.0')} now takes {state['canary_percent']}% of the traffic."}
 
 
-graph = (
-    StateGraph(State).add_sequence([build, roll_out]).add_edge(START, "build").compile(interrupt_before=["roll_out"])
-)
+builder = StateGraph(State).add_sequence([build, roll_out]).add_edge(START, "build")
+graph = builder.compile(interrupt_before=["roll_out"])
+watched = builder.compile(interrupt_after=["roll_out"])

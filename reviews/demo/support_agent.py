@@ -1,3 +1,5 @@
+from typing import Any, Literal
+
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
@@ -47,12 +49,11 @@ def script(messages: list[BaseMessage]) -> AIMessage:
     )
 
 
-graph = create_agent(
-    ScriptedModel(script=script),
-    [look_up_order, issue_refund, send_email],
-    middleware=[
-        HumanInTheLoopMiddleware(
-            {"issue_refund": {"allowed_decisions": ["approve", "edit", "reject"]}, "send_email": True}
-        )
-    ],
-)
+def agent(mode: Literal["batched", "per_call"]) -> Any:
+    gate = HumanInTheLoopMiddleware(
+        {"issue_refund": {"allowed_decisions": ["approve", "edit", "reject"]}, "send_email": True}, interrupt_mode=mode
+    )
+    return create_agent(ScriptedModel(script=script), [look_up_order, issue_refund, send_email], middleware=[gate])
+
+
+graph, per_call = agent("batched"), agent("per_call")

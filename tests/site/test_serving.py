@@ -117,6 +117,8 @@ def test_the_demo_opens_on_a_full_inbox_and_prints_a_command_that_adds_to_it(pri
     reviews = ana.ok("GET", "/reviews")["items"]
     assert {each["pipeline"] for each in reviews} >= {"refund", "email", "sql_change"}
     assert {each["kind"] for each in reviews} == {"question", "approval", "tool_calls", "before"}
+    assert ana.start("canary")["reviews"][0]["kind"] == "after"
+    assert len(ana.start("support_agent_per_call", {"messages": ["Charged twice"]})["reviews"]) == 2
     assert "-> 202" in subprocess.run(command, shell=True, env=private.env, capture_output=True, text=True).stdout
     eventually(lambda: ana.ok("GET", "/reviews", params={"q": "kettle"})["items"])
     assert not (private.data / "postgres").exists()
