@@ -117,8 +117,8 @@ class Engine:
         except GraphDrained:
             outcome = {"status": ThreadStatus.QUEUED}
         except (Exception, SystemExit) as error:
-            if self.session.is_lost:
-                raise
+            # If the database has gone, that may be the cause. This then raises, and the thread is recovered.
+            await self.session.query("SELECT")
             outcome = _failure(run.halted or error)
             log.warning("Thread %s failed at %r with %s", run.thread.pk, outcome["error_node"], type(error).__name__)
         if run.unsaved or outcome["status"] == ThreadStatus.FAILED:

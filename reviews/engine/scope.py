@@ -12,6 +12,7 @@ from langgraph.errors import GraphInterrupt
 
 from reviews import policy
 from reviews.actions.runs import branches_of
+from reviews.database import OUTAGES
 from reviews.engine.run import Run
 from reviews.formats import Format
 from reviews.jsondata import jsonable
@@ -131,6 +132,9 @@ class Scope:
         slot = f"{self.slot}#{self.joins}"
         try:
             results = branches_of(parent.pk, slot)
+        except OUTAGES:  # The console's trouble, and not the graph's: the thread goes back on the queue.
+            run.control.request_drain("outage")
+            raise GraphInterrupt() from None
         finally:
             db.connection.close()
         if results or not launches:

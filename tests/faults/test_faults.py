@@ -72,3 +72,13 @@ def test_a_thread_that_kills_its_worker_fails_and_takes_no_other_with_it(fresh_c
     innocent.set("go")
     assert "5 times in a row" in root.thread(poison, wait=60)["error"]
     assert (root.thread(bystander)["status"], guilty.effects) == ("completed", ["killing"] * 5)
+
+
+def test_an_outage_of_the_consoles_database_is_not_the_graphs_failure(fresh_console):
+    console = fresh_console().serve()
+    case = Case(console)
+    thread = case.start("outage", {"value": console.database}, wait=0)
+    case.set("go")
+    eventually(lambda: len(case.effects) == 2, 60)
+    eventually(console.is_ready, 60)
+    assert eventually(lambda: console.api("root").get(f"/threads/{thread['id']}").json().get("status") == "completed")

@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 
+import psycopg
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 from questions import asker
@@ -165,3 +166,18 @@ def changing_branches(config):
         for name in seen("names", "ab", config)
     }
     return line(Branches("each", graphs, into="results"))
+
+
+async def cut_connections(state):
+    """End all the console's sessions, once."""
+    await wait_until("go")
+    is_first = not seen("effects")
+    did("ran")
+    if is_first:
+        with psycopg.connect(**state["value"], autocommit=True) as connection:
+            others = "datname = current_database() AND pid <> pg_backend_pid()"
+            connection.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+        raise psycopg.OperationalError("As the store would now raise")
+
+
+outage = line(cut_connections)
