@@ -37,7 +37,7 @@ class ReadOnly:
 class CappedPaginator(Paginator):  # type: ignore[type-arg]
     """Counting a whole table takes as long as reading it. The pages' footer says when there are more."""
 
-    cap = 10_000
+    cap = 2500
 
     @cached_property
     def count(self) -> int:

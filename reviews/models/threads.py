@@ -38,9 +38,9 @@ class ThreadQuerySet(models.QuerySet["Thread"]):
             return self.all()
         if user.role == Role.SERVICE:
             return self.filter(requester=user)
-        theirs = _reviews().visible_to(user)
-        own, of_branches = theirs.filter(thread=OuterRef("pk")), theirs.filter(root=OuterRef("pk"))
-        return self.filter(Q(requester=user) | Exists(own) | Exists(of_branches))
+        # One subquery with an OR, since PostgreSQL would answer a simpler one by hashing every review.
+        theirs = _reviews().visible_to(user).filter(Q(thread=OuterRef("pk")) | Q(root=OuterRef("pk")))
+        return self.filter(Q(requester=user) | Exists(theirs))
 
     def matching(self, text: str, user: User) -> Self:
         """Those with this key, or of this pipeline, or else those with a review that has these words."""

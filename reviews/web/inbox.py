@@ -68,7 +68,8 @@ class Listing:
 
     @cached_property
     def open_count(self) -> str:
-        count = self.visible.open().values("pk")[: MOST_COUNTED + 1].count()
+        # In the index's order, so that the count stops at the limit.
+        count = self.visible.open().order_by("-priority", "pk").values("pk")[: MOST_COUNTED + 1].count()
         return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
 
     @property

@@ -64,7 +64,7 @@ def test_no_list_reads_much_more_than_it_shows(ana, request):
     browsers = {name: browser(name) for name in ("ana", "iris")}
     request.getfixturevalue("undone")
     with connection.cursor() as cursor:
-        cursor.execute(MULTIPLY.format(size=150_000))
+        cursor.execute(MULTIPLY.format(size=60_000))
         cursor.execute("ANALYZE")
         review = Review.objects.open().filter(queue="default", pipeline__startswith="pipeline").latest("pk")
         greedy = {}
@@ -74,6 +74,6 @@ def test_no_list_reads_much_more_than_it_shows(ana, request):
             assert len(queries) < 30, path
             for query in queries.captured_queries:
                 cursor.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {query['sql']}")
-                if (rows := rows_read(cursor.fetchone()[0][0]["Plan"])) > 12_000:
+                if (rows := rows_read(cursor.fetchone()[0][0]["Plan"])) > 5000:
                     greedy[path] = rows
     assert greedy == {}
