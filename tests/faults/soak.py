@@ -9,6 +9,7 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import uuid4
 
 import httpx
 
@@ -27,14 +28,19 @@ class Soak:
         self.console, self.chance = console, random.Random(seed)
         self.ports = [console.port, free_port()]
         self.commands = {"web": [("web", "--port", str(port)) for port in self.ports], "worker": [("worker",)] * 2}
-        self.parts = {kind: [console.spawn(*each) for each in commands] for kind, commands in self.commands.items()}
+        self.parts = {kind: [self.spawn(each) for each in commands] for kind, commands in self.commands.items()}
         self.apis = {
             name: [Api(f"http://127.0.0.1:{port}", console.tokens[name]) for port in self.ports] for name in REVIEWERS
         }
         self.acknowledged = defaultdict(list)
-        self.faults, self.gave_up = Counter(), 0
+        self.faults, self.gave_up = Counter(), []
         self.rivals = ThreadPoolExecutor(2 * CLIENTS)
         self.over = threading.Event()
+
+    def spawn(self, command):
+        process = self.console.spawn(*command, log=(log := uuid4().hex))
+        process.last_words = lambda: (self.console.folder / log).read_text()[-3000:]
+        return process
 
     def request(self, name, method, path, body, key=None):
         """Until some web process gives an answer. Only a lost connection and 503 are excused."""
@@ -67,8 +73,12 @@ class Soak:
         for kind, parts in self.parts.items():
             for which, process in enumerate(parts):
                 if process.poll() is not None:
-                    self.gave_up += process.returncode != -signal.SIGKILL
-                    parts[which] = self.console.spawn(*self.commands[kind][which])
+                    if (
+                        process.returncode != -signal.SIGKILL
+                        and "Cannot reach the database" not in process.last_words()
+                    ):
+                        self.gave_up.append(f"a {kind} process ended with {process.returncode}: {process.last_words()}")
+                    parts[which] = self.spawn(self.commands[kind][which])
 
     def wreak(self):
         """One fault after another: each kind in turn, on a part and at a moment that the seed picks."""
@@ -115,9 +125,6 @@ def run(*, threads, seed=1, report=lambda line: None):
         try:
             for each in [pool.submit(client) for _ in range(CLIENTS)]:
                 each.result()
-        except AssertionError as error:
-            error.add_note(console.log[-5000:])
-            raise
         finally:
             soak.over.set()
         chaos.result()
@@ -134,8 +141,6 @@ def run(*, threads, seed=1, report=lambda line: None):
                 "SELECT status, count(*) FROM reviews_thread WHERE status <> 'completed' GROUP BY 1"
             )
         ]
-        wrong += ["a process ended by itself"] * (soak.gave_up > console.log.count("Cannot reach the database"))
+        wrong += soak.gave_up
         report(f"  {len(soak.acknowledged)} decisions acknowledged; faults: {dict(soak.faults)}")
-        if wrong:
-            report(console.log[-5000:])
         return soak.faults, wrong

@@ -118,10 +118,10 @@ class Console:
     def __exit__(self, *error):
         self.stop()
 
-    def spawn(self, *arguments, program=None, **env):
-        with (self.folder / "log").open("a") as log:
+    def spawn(self, *arguments, program=None, log="log", **env):
+        with (self.folder / log).open("a") as output:
             process = psutil.Popen(
-                [*(program or self.program), *arguments], cwd=self.cwd, env=self.env | env, stdout=log, stderr=log
+                [*(program or self.program), *arguments], cwd=self.cwd, env=self.env | env, stdout=output, stderr=output
             )
         self.processes.append(process)
         return process
