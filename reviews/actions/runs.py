@@ -49,21 +49,20 @@ def begin(thread_id: UUID, job: int) -> tuple[Thread, list[Review]] | None:
                      set_config('synchronous_commit', 'off', true)""",
         [thread_id, job],
     )
-    for thread in taken:
-        standing = (
-            []
-            if is_new(thread)
-            else prepared.select(
-                Review,
-                """SELECT id, thread_id, status, queue, node, format, digest, slot, position, reply, stored_terms
-               FROM reviews_review WHERE thread_id = %s AND binding""",
-                [thread_id],
-            )
-        )
-        for review in standing:
-            review.rules = rules_of(review.terms.policy_version)  # The engine cannot query when it needs them.
-        return thread, standing
-    return None
+    if not taken:
+        return None
+    thread = taken[0]
+    if is_new(thread):
+        return thread, []
+    standing = prepared.select(
+        Review,
+        """SELECT id, thread_id, status, queue, node, format, digest, slot, position, reply, stored_terms
+           FROM reviews_review WHERE thread_id = %s AND binding""",
+        [thread_id],
+    )
+    for review in standing:
+        review.rules = rules_of(review.terms.policy_version)  # The engine cannot query when it needs them.
+    return thread, standing
 
 
 def is_new(thread: Thread) -> bool:

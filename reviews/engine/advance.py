@@ -160,14 +160,15 @@ class Engine:
     def _outcome(self, run: Run) -> dict[str, Any]:
         if run.halted:
             raise run.halted
-        if run.root_loop.status == "done" and not any(each.is_open for each in run.under(None)):
+        is_asking = any(each.is_open for each in run.under(None))
+        if run.root_loop.status == "done" and not is_asking:
             run.release(None)
             result = self.serde.pack(run.root_loop.output) if run.thread.parent_id else None
             return {"status": ThreadStatus.COMPLETED, "result": result}
         # A pause hides that a sibling was drained.
         if run.control.drain_requested:
             return {"status": ThreadStatus.QUEUED}
-        if run.waits_for_branches or any(each.is_open for each in run.under(None)):
+        if run.waits_for_branches or is_asking:
             return {"status": ThreadStatus.PAUSED}
         raise Halt(
             "The graph paused with no question that can be answered. Use interrupt() in place of NodeInterrupt, "
