@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
+from django.db import connection, transaction
 
+from reviews.database import OUTAGES
 from tests.faults import kills, takeover
 from tests.faults.shapes import SHAPES
 from tests.support.console import ROOT, Case, eventually
@@ -32,6 +34,15 @@ def test_a_short_soak_loses_nothing():
 
 def test_another_worker_takes_over_from_a_frozen_one_which_then_writes_nothing():
     assert takeover.seconds_until_work_goes_on("suspend", workers=2) > 0
+
+
+def test_a_transaction_that_a_freeze_or_a_failover_ends_is_an_outage(console):
+    with pytest.raises(OUTAGES, match="read-only"), transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET TRANSACTION READ ONLY; DELETE FROM reviews_hold")
+    with pytest.raises(OUTAGES, match="idle-in-transaction"), transaction.atomic(), connection.cursor() as cursor:
+        pid = connection.connection.info.backend_pid
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 1")
+        eventually(lambda: not console.sql("SELECT FROM pg_stat_activity WHERE pid = %s", pid))
 
 
 def test_a_node_that_blocks_the_event_loop_is_not_started_again(fresh_console):
