@@ -39,7 +39,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "hitl_site",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # The URLs load the admin, so that only web processes do.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

@@ -7,6 +7,7 @@ from reviews.api.metrics import metrics
 from reviews.triggers.views import receive
 from reviews.web.audit import logins
 
+admin.autodiscover()
 logins.connect()
 
 urlpatterns = [
