@@ -44,6 +44,7 @@ class Lock(IntEnum):
     MIGRATION = 0x48495401
     SITE_CHAIN = 0x48495402
     SEALING = 0x48495403
+    TALLYING = 0x48495404
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -16,7 +16,6 @@ from reviews.errors import Invalid
 from reviews.models import Seal, Unsealed
 
 EVENTS_PER_SEAL = 1000
-"""The first key of the advisory lock that lets one process seal at a time."""
 
 # Each event waits in a table of its own, since ids and times say nothing of the order in which writers commit.
 # One that has vanished meanwhile is sealed with no hash, so that its loss stays on the record.

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from reviews.actions import deadlines, pruning, receipts, runs
 from reviews.actions.vitals import Vitals
 from reviews.audit import seals
+from reviews.insights import tallies
 from reviews.outbox import courier, digests
 
 vitals = Vitals()
@@ -16,6 +17,7 @@ CHORES: list[tuple[Callable[[], object], float]] = [
     (courier.dispatch, 0.5),
     (seals.seal_all, 5),
     (pruning.prune_some, 2),
+    (tallies.catch_up, 10),
     (receipts.trim, 60),
     (vitals.report, 3),
 ]

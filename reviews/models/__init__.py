@@ -4,6 +4,7 @@ from reviews.models.integrations import Delivery, DeliveryStatus, Outcome, Recei
 from reviews.models.pipelines import Pipeline
 from reviews.models.policies import Hold, Policy, rules_of
 from reviews.models.reviews import Decision, Priority, Queue, Review, ReviewStatus, Verdict, load_review
+from reviews.models.tallies import Tally
 from reviews.models.threads import ACTIVE, FINISHED, Thread, ThreadStatus
 from reviews.models.workers import Worker
 from reviews.policy import DEFAULT_QUEUE
@@ -30,6 +31,7 @@ __all__ = [
     "Scheme",
     "Seal",
     "Subscription",
+    "Tally",
     "Thread",
     "ThreadStatus",
     "Token",

@@ -132,10 +132,16 @@ class Review(models.Model):
         ]
         indexes = [
             models.Index(name="review_inbox", fields=["-priority", "id"], condition=Q(status="open")),
-            models.Index(
-                name="review_inbox_by_pipeline", fields=["pipeline", "-priority", "id"], condition=Q(status="open")
+            # With their times, so that the insights can count the backlog without reading it.
+            *(
+                models.Index(
+                    name=f"review_inbox_by_{group}",
+                    fields=[group, "-priority", "id"],
+                    include=["created_at", "due_at"],
+                    condition=Q(status="open"),
+                )
+                for group in ("pipeline", "queue")
             ),
-            models.Index(name="review_inbox_by_queue", fields=["queue", "-priority", "id"], condition=Q(status="open")),
             models.Index(name="review_claims", fields=["claimed_by"], condition=Q(claimed_by__isnull=False)),
             models.Index(name="review_by_status", fields=["status", "id"]),
             models.Index(name="review_by_closing", fields=["closed_at"], condition=Q(closed_at__isnull=False)),

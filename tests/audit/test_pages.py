@@ -2,10 +2,14 @@ import html
 import re
 
 import httpx
+import psycopg
 import pytest
 from django.utils.html import strip_tags
 
+from reviews.database import Lock
+from tests.bench.scale import MULTIPLY, is_tallied
 from tests.support import demo
+from tests.support.console import eventually
 
 
 def words(page):
@@ -101,10 +105,29 @@ def test_rates_times_and_missed_deadlines(office, iris):
                due_at = now() - interval '1 hour' WHERE id = %s"""
     for review, age in zip(vars(office.reviews).values(), ("2 hours", "4 hours", "3 days"), strict=True):
         office.sql(shift, age, review["id"])
-    assert "refund 3 1 3 d 3 h 4 h 3 \N{EN DASH} 50% \N{EN DASH} 50%" in words(iris.page("/insights/"))
+    assert "refund 3 1 3 d 2 h 4 h 3 \N{EN DASH} 50% \N{EN DASH} 50%" in words(iris.page("/insights/"))
     page = iris.page("/insights/reviews/", by="reviewer", name="ana", figure="edited")
     assert office.reviews.edited["id"] in page and office.reviews.rejected["id"] not in page
     assert office.reviews.waiting["id"] in iris.page("/insights/reviews/", figure="1 to 7 days")
+
+
+def test_tallies_give_the_figures_that_the_reviews_do(fresh_console):
+    console = fresh_console().serve()
+    ana, iris = console.api("ana"), demo.Visitor(console.url, "iris")
+    ana.decide(ana.start("simple"))
+
+    def pages():
+        return [words(iris.page("/insights/", by=by, days=90)) for by in ("pipeline", "queue", "reviewer")]
+
+    with psycopg.connect(**console.database, autocommit=True) as holder:
+        holder.execute("SELECT pg_advisory_lock(%s, 0)", [Lock.TALLYING.value])
+        console.sql(MULTIPLY.format(size=7000))  # More than is tallied at once.
+        counted = pages()
+    eventually(lambda: is_tallied(console), 60)
+    assert pages() == counted
+    # Which shows that the old reviews are no longer read.
+    console.sql("UPDATE reviews_decision SET verdict = 'reject' WHERE at < now() - interval '1 day'")
+    assert pages() == counted
 
 
 def test_with_no_policy_an_admin_is_offered_a_starter(office, iris):

@@ -15,7 +15,7 @@ from tests.bench import contestants
 from tests.bench.capacity import p95
 from tests.bench.wide import logged_in, milliseconds
 from tests.support import site
-from tests.support.console import Console
+from tests.support.console import Console, eventually
 
 # Copies of one real, decided cycle, spread over 90 days, 20 pipelines and 50 queues. Every tenth review is open.
 MULTIPLY = """
@@ -68,6 +68,13 @@ SEARCHES = [
 def multiply(console, size):
     console.sql(MULTIPLY.format(size=size))
     console.sql("VACUUM ANALYZE")
+    eventually(lambda: time.sleep(0.5) or is_tallied(console), 600)
+
+
+def is_tallied(console):
+    behind = """SELECT FROM reviews_review WHERE closed_at < now() - interval '16 minutes'
+                AND closed_at > (SELECT coalesce(max(until), '-infinity') FROM reviews_tally) LIMIT 1"""
+    return not console.sql(behind)
 
 
 async def scale(row):

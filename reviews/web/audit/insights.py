@@ -1,12 +1,12 @@
-from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from reviews.insights.counting import GROUPS, OUTCOMES, UNITS, rounded
+from reviews.insights.figures import FIGURES, Figures
 from reviews.web.audit.access import cleaned, for_auditors
-from reviews.web.audit.figures import FIGURES, GROUPS, OUTCOMES, Figures
 
 PAGE = 50
 PERIODS = (7, 30, 90)
@@ -69,7 +69,7 @@ def _row(row: dict[str, Any]) -> dict[str, Any]:
         share = 100 * row[outcome] / (row["decided"] or 1)
         rates.append({"figure": outcome, "tone": TONES[outcome], "count": row[outcome], "share": share, "start": start})
         start += share
-    return row | {"rates": rates} | {name: _span(row.get(name)) for name in ("median", "slow", "oldest")}
+    return row | {"rates": rates} | {name: _span(row[name]) for name in ("median", "slow", "oldest")}
 
 
 def _chart(counts: dict[Any, int]) -> dict[str, Any]:
@@ -78,9 +78,8 @@ def _chart(counts: dict[Any, int]) -> dict[str, Any]:
     return {"bars": bars, "most": most, "total": sum(counts.values())}
 
 
-def _span(span: timedelta | None) -> str:
-    if span is None:
+def _span(seconds: float | None) -> str:
+    if seconds is None:
         return ""
-    seconds = max(span.total_seconds(), 0)
-    size, unit = next(((s, u) for s, u in ((86400, "d"), (3600, "h"), (60, "min")) if seconds >= 2 * s), (1, "s"))
-    return f"{seconds / size:.0f} {unit}"
+    number, unit = rounded(seconds)
+    return f"{number} {UNITS[unit]}"
