@@ -42,6 +42,10 @@ class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         if self.refused:
             self.channel.loseConnection()
         else:
+            # Daphne takes this from any client, and Django would then route by a path that no proxy had checked.
+            self.requestHeaders.removeHeader(b"daphne-root-path")
+            # Twisted would parse a stranger's form on the event loop, for a result that Daphne never reads.
+            self._parsePOSTFormSubmission = False
             super().requestReceived(command, path, version)
 
     def _refuse(self) -> None:
