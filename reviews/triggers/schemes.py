@@ -12,6 +12,9 @@ from reviews import jsondata
 from reviews.errors import Unauthenticated
 from reviews.models import Scheme
 
+# GitHub's events that hold no id or time of their own, each with a field by which its signed body is known.
+DISPATCHES = {"repository_dispatch": "client_payload", "workflow_dispatch": "inputs"}
+
 
 class Message(ABC):
     id_header: str
@@ -28,6 +31,15 @@ class Message(ABC):
     def identity(self) -> str:
         """What a replay has in common with the first delivery. Empty if nothing tells them apart."""
         return self.sender_id
+
+    @property
+    def occasion(self) -> str:
+        """What tells apart two events with one identity, where there can be such."""
+        return ""
+
+    def challenge_reply(self, secret: str) -> dict[str, str]:
+        """The headers to reply with, if this is no delivery but the sender's check of the address."""
+        return {}
 
     @abstractmethod
     def fault(self, secret: str) -> str | None:
@@ -57,6 +69,11 @@ class Bearer(Message):
 class Standard(Message):
     id_header = "webhook-id"
 
+    def challenge_reply(self, secret: str) -> dict[str, str]:
+        if challenge := self.headers.get("webhook-challenge"):
+            return {"webhook-challenge-response": Webhook(secret).endpoint_verification_response(challenge)}
+        return {}
+
     def fault(self, secret: str) -> str | None:
         try:
             Webhook(secret).verify(self.body, self.headers, json_parse=False)
@@ -73,6 +90,11 @@ class GitHub(Message):
     @property
     def identity(self) -> str:
         return hashlib.sha256(self.body).hexdigest()
+
+    @property
+    def occasion(self) -> str:
+        field = DISPATCHES.get(self.headers.get("x-github-event", ""))
+        return self.sender_id if field and isinstance(body := self.document(), dict) and field in body else ""
 
     def fault(self, secret: str) -> str | None:
         if not (given := self.headers.get("x-hub-signature-256")):

@@ -23,27 +23,30 @@ async def receive(request: HttpRequest, name: str) -> HttpResponse:
     if request.method != "POST":
         return HttpResponseNotAllowed(["POST"])
     try:
-        receipt = await in_database(_deliver, request, name)
+        return await in_database(_deliver, request, name)
     except Exception as error:
         return problem(error)
-    if receipt.outcome == Outcome.IGNORED:
-        return HttpResponse(status=204)
-    return JsonResponse({"thread": receipt.thread_id}, status=202 if receipt.outcome == Outcome.ACCEPTED else 200)
 
 
-def _deliver(request: HttpRequest, name: str) -> Receipt:
+def _deliver(request: HttpRequest, name: str) -> HttpResponse:
     trigger = Trigger.objects.filter(name=name).first()
     if trigger is None:
         raise NotFound(f"There is no trigger named {name!r}.")
     message = SCHEMES[trigger.scheme](request.body, {key.lower(): value for key, value in request.headers.items()})
     common = {"trigger": trigger, "sender_id": message.sender_id}
+    # It needs no signature: the reply is made with a key of its own, and can sign no delivery.
+    if trigger.enabled and (headers := message.challenge_reply(trigger.secret)):
+        receipts.keep(Receipt(**common, outcome=Outcome.IGNORED, reason="It is a challenge."))
+        return HttpResponse(status=204, headers=headers)
     try:
         receipt = Receipt(**common, **_judge(trigger, message))
     except Refusal as refusal:
         receipts.keep(Receipt(**common, outcome=Outcome.REFUSED, reason=str(refusal)))
         raise
     receipts.keep(receipt)
-    return receipt
+    if receipt.outcome == Outcome.IGNORED:
+        return HttpResponse(status=204)
+    return JsonResponse({"thread": receipt.thread_id}, status=202 if receipt.outcome == Outcome.ACCEPTED else 200)
 
 
 def _judge(trigger: Trigger, message: Message) -> dict[str, Any]:
@@ -53,10 +56,10 @@ def _judge(trigger: Trigger, message: Message) -> dict[str, Any]:
     if not trigger.enabled:
         raise Forbidden("This trigger is disabled.")
 
+    key = message.identity + message.occasion
     # What was filtered out is remembered too, or a replay could pass the same filter with other, unsigned, headers.
     started, filtered = (
-        jsondata.digest([trigger.name, message.identity, *more]) if message.identity else None
-        for more in ([], [trigger.when])
+        jsondata.digest([trigger.name, *parts]) if key else None for parts in ([key], [message.identity, trigger.when])
     )
     if earlier := trigger.receipts.filter(fingerprint__in=[started, filtered]).order_by("thread_id").first():
         outcome = Outcome.REPEATED if earlier.thread_id else Outcome.IGNORED
@@ -74,7 +77,7 @@ def _judge(trigger: Trigger, message: Message) -> dict[str, Any]:
         context=_evaluate(trigger, "context", variables, None),
         actor=Actor(f"trigger:{trigger.name}", via={"trigger": trigger.name}),
         # For twins that arrive together, before either has a receipt.
-        idempotency_key=message.identity,
+        idempotency_key=key,
     )
     outcome, reason = (Outcome.ACCEPTED, "It started a thread.") if is_new else (Outcome.REPEATED, "It came twice.")
     return {"outcome": outcome, "reason": reason, "thread_id": thread.pk, "fingerprint": started}

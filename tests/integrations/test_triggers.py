@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import httpx
 import pytest
+from standardwebhooks import Webhook
 
 from reviews.actions import endpoints, receipts
 from reviews.actions.actor import OPERATOR
@@ -135,3 +136,31 @@ def test_old_refusals_are_trimmed_and_what_stops_a_replay_is_not(client):
     Receipt.objects.bulk_create(Receipt(trigger=hook, outcome="refused") for _ in range(receipts.RECENT + 5))
     receipts.trim()
     assert (hook.receipts.count(), from_github(client, hook, BODY).status_code) == (receipts.RECENT + 1, 200)
+
+
+@pytest.mark.parametrize(
+    ("event", "field"), [("repository_dispatch", "client_payload"), ("workflow_dispatch", "inputs")]
+)
+def test_two_dispatches_with_one_body_start_two_threads(client, event, field):
+    hook, body = trigger(scheme="github", input='{"value": 1}'), json.dumps({field: {"to": "production"}})
+    first, second = (from_github(client, hook, body, event) for _ in range(2))
+    redelivered = client.send(first.request)
+    assert [each.status_code for each in (first, second, redelivered)] == [202, 202, 200]
+    assert [from_github(client, hook, BODY, event).status_code for _ in range(2)] == [202, 200]
+    hook = trigger(scheme="github", when='headers["x-github-event"] == "issues"')
+    assert [from_github(client, hook, body, each).status_code for each in (event, "issues")] == [204, 204]
+
+
+def test_a_challenge_is_answered_and_starts_nothing(client):
+    hook = trigger()
+    reply = client.post(hook.path, content=BODY, headers=signed(hook.secret, BODY) | {"webhook-challenge": "abcd"})
+    assert (reply.status_code, hook.receipts.get().thread) == (204, None)
+    Webhook(hook.secret).verify_endpoint_verification_response("abcd", reply.headers["webhook-challenge-response"])
+
+
+def test_the_server_leaves_the_path_and_the_body_to_the_console(client, shop):
+    headers = {"Daphne-Root-Path": "/hooks", "Authorization": f"Bearer {shop.token}"}
+    assert client.get("/hooks/api/v1/threads", headers=headers).status_code == 404
+    hook = trigger()
+    headers = signed(hook.secret, BODY) | {"Content-Type": "multipart/form-data"}
+    assert client.post(hook.path, content=BODY, headers=headers).status_code == 202
