@@ -26,7 +26,7 @@ CHANNELS: dict[str, tuple[Callable[[Delivery], str], timedelta]] = {
 }
 """Each sends one delivery, well within that lease, and returns a line for its log or raises Undelivered."""
 
-RETRY_SECONDS = (5, 30, 120, 600, 1800, 3600, 2 * 3600, 4 * 3600, 8 * 3600, 9 * 3600)
+RETRY_SECONDS = (5, 30, 120, 600, 1800, *(hours * 3600 for hours in (1, 2, 4, 8, 9, 24, 24)))
 LANES = 4
 
 # A lease, and not a held lock: sending takes no connection, and the delivery of a killed worker comes due again.
@@ -71,7 +71,8 @@ def _attempt(send: Callable[[Delivery], str], delivery: Delivery) -> None:
         status, result = DeliveryStatus.FAILED, str(error) if is_expected else f"Not sent: {type(error).__name__}."
         log.warning("Delivery %s failed. %s", delivery.pk, result, exc_info=not is_expected)
         if delivery.attempts <= len(RETRY_SECONDS) and not isinstance(error, Unwanted):
-            status, due_at = DeliveryStatus.PENDING, Now() + timedelta(seconds=RETRY_SECONDS[delivery.attempts - 1])
+            wait = max(RETRY_SECONDS[delivery.attempts - 1], error.wait if isinstance(error, Undelivered) else 0)
+            status, due_at = DeliveryStatus.PENDING, Now() + timedelta(seconds=wait)
     entry = Value(f"{timezone.now():%Y-%m-%d %H:%M:%S} UTC  {result}")
     # If this worker froze past its lease, the delivery is another's by now.
     Delivery.objects.filter(pk=delivery.pk, leased_until=delivery.leased_until).update(

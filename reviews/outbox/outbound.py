@@ -4,14 +4,17 @@ import asyncio
 import functools
 import socket
 import ssl
+import time
 from ipaddress import IPv6Address, ip_address, ip_network
 
 import httpx
 from django.conf import settings
+from django.utils.http import parse_http_date_safe
 
 from reviews.errors import Invalid
 
-SECONDS = 10
+SECONDS = 15
+LONGEST_WAIT = 24 * 3600
 
 GLOBAL_UNICAST = ip_network("2000::/3")
 # Public by `is_global` in some Pythons, yet they lead inside: protocol assignments, Azure's host agent, and 6to4.
@@ -19,7 +22,11 @@ ALSO_PRIVATE = [ip_network(each) for each in ("192.0.0.0/24", "168.63.129.16/32"
 
 
 class Undelivered(Exception):
-    """Its text goes into the delivery's log."""
+    """Its text goes into the delivery's log. `wait` is the seconds for which the receiver asked to be left alone."""
+
+    def __init__(self, text: str, wait: float = 0) -> None:
+        super().__init__(text)
+        self.wait = wait
 
 
 class Unwanted(Undelivered):
@@ -45,23 +52,32 @@ def post(address: str, body: bytes, headers: dict[str, str]) -> str:
     """Returns the status of a 2xx reply. The reply's body is never read, so its size does not matter."""
     try:
         # One limit for the whole exchange: a limit on each read would let a receiver drip bytes for ever.
-        status = asyncio.run(asyncio.wait_for(_post(httpx.URL(address), body, headers), SECONDS))
+        reply = asyncio.run(asyncio.wait_for(_post(httpx.URL(address), body, headers), SECONDS))
     except TimeoutError:
         raise Undelivered(f"No reply within {SECONDS} seconds.") from None
     except httpx.ProtocolError:
         raise Undelivered("The receiver hung up, or did not reply in HTTP.") from None
     except (httpx.HTTPError, OSError) as error:
         raise Undelivered(f"{type(error).__name__}: {error}") from None
-    if not httpx.codes.is_success(status):
-        raise Undelivered(f"HTTP {status}" + (". Redirects are not followed." * httpx.codes.is_redirect(status)))
-    return f"HTTP {status}"
+    said = f"HTTP {reply.status_code}"
+    if reply.is_success:
+        return said
+    if reply.status_code == httpx.codes.GONE:
+        raise Unwanted(f"{said}. The receiver wants no more: remove the subscription.")
+    raise Undelivered(said + ". Redirects are not followed." * reply.is_redirect, _asked_wait(reply))
 
 
-async def _post(url: httpx.URL, body: bytes, headers: dict[str, str]) -> int:
+def _asked_wait(reply: httpx.Response) -> float:
+    given = reply.headers.get("Retry-After", "")
+    seconds = float(given) if given.isdecimal() else (parse_http_date_safe(given) or 0) - time.time()
+    return min(max(seconds, 0), LONGEST_WAIT)
+
+
+async def _post(url: httpx.URL, body: bytes, headers: dict[str, str]) -> httpx.Response:
     *others, last = await _resolve(url)
     async with httpx.AsyncClient(verify=_trust(), trust_env=False, timeout=None) as client:
 
-        async def send(ip: str) -> int:
+        async def send(ip: str) -> httpx.Response:
             # To the address that was checked, so that a second look-up cannot answer differently.
             async with client.stream(
                 "POST",
@@ -71,7 +87,7 @@ async def _post(url: httpx.URL, body: bytes, headers: dict[str, str]) -> int:
                 extensions={"sni_hostname": url.raw_host.decode()},
                 timeout=httpx.Timeout(None, connect=None if ip == last else 3),
             ) as response:
-                return response.status_code
+                return response
 
         for ip in others:
             try:

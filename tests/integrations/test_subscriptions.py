@@ -2,9 +2,11 @@ import contextlib
 import json
 import ssl
 import subprocess
+import time
 from ipaddress import ip_network
 
 import pytest
+from django.utils.http import http_date
 from standardwebhooks import Webhook
 
 from reviews.actions.actor import OPERATOR
@@ -58,8 +60,8 @@ def test_events_arrive_signed_and_a_rotation_signs_with_both_secrets(hub, subscr
     assert hub.sql("SELECT count(*) FROM reviews_delivery") == [(0,)]
 
 
-def test_a_failure_is_retried_under_one_id_for_a_day_and_can_be_redelivered(hub, admin, subscribe, receiver):
-    assert courier.RETRY_SECONDS[0] < 9 and sum(courier.RETRY_SECONDS) > 24 * 3600
+def test_a_failure_is_retried_under_one_id_for_days_and_can_be_redelivered(hub, admin, subscribe, receiver):
+    assert courier.RETRY_SECONDS[0] < 9 and sum(courier.RETRY_SECONDS) > 72 * 3600
     subscribe(receiver, "thread.started")
     receiver.reply = lambda request: request.answer(500)
     hub.api("shop").start("simple", {"value": "x" * 300_000})
@@ -75,6 +77,21 @@ def test_a_failure_is_retried_under_one_id_for_a_day_and_can_be_redelivered(hub,
     assert len(receiver.seen) >= 3 and len({(each.headers["webhook-id"], each.body) for each in receiver.seen}) == 1
     assert receiver.seen[0].json["data"]["truncated"] and len(receiver.seen[0].body) < 1000
     assert "HTTP 200" in admin.page("/admin/reviews/delivery/")
+
+
+def test_a_receiver_can_ask_for_a_pause_or_for_no_more(hub, subscribe, receiver, loopback_allowed):
+    subscribe(receiver, "thread.started")
+    receiver.reply = lambda request: request.answer(429, **{"Retry-After": "600"})
+    hub.api("shop").start("plain", wait=0)
+    delivery(hub, "due_at > now() + interval '9 minutes'")
+    receiver.reply = lambda request: request.answer(410)
+    hub.sql("UPDATE reviews_delivery SET due_at = now()")
+    delivery(hub, "status = 'failed' AND attempts = 2")
+    for given, seconds in ((http_date(time.time() + 600), 600), ("9" * 500, 24 * 3600), ("soon", 0), ("-1", 0)):
+        receiver.reply = lambda request, given=given: request.answer(503, **{"Retry-After": given})
+        with pytest.raises(outbound.Undelivered) as raised:
+            outbound.post(receiver.url, b"{}", {})
+        assert raised.value.wait == pytest.approx(seconds, abs=30)
 
 
 def test_a_stuck_receiver_delays_no_thread_and_its_delivery_outlives_the_worker(hub, subscribe, receiver):
