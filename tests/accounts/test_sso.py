@@ -84,6 +84,15 @@ def test_two_factor_also_guards_single_sign_on(sign_on):
     assert sam.submit(CODE, code=codes[0]).headers["Location"] == "/threads/"
 
 
+def test_using_a_session_does_not_put_off_its_end(server, hire, sign_on):
+    for person in (hire(), sign_on("staff")):
+        query = "SELECT expire_date, session_data FROM django_session WHERE session_key = %s"
+        ((end, data),) = server.sql(query, person.cookies["hitl_session"])
+        person.get("/accounts/two-factor/")
+        ((end_now, data_now),) = server.sql(query, person.cookies["hitl_session"])
+        assert (end_now, data_now != data) == (end, True)
+
+
 def test_groups_can_be_mapped_from_a_nested_claim(server, sign_on):
     env = {name: value for name, value in server.env.items() if name.startswith("HITL_OIDC")}
     env |= {"HITL_OIDC_GROUPS_CLAIM": "realm.roles", "HITL_OIDC_GROUPS": '{"money": ["fin-eu", "fin-us"]}'}

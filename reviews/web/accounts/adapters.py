@@ -1,7 +1,9 @@
 """Where logging in differs from allauth's own."""
 
+from datetime import timedelta
 from typing import Any
 
+from allauth.account import forms
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.auth_backends import AuthenticationBackend
 from allauth.account.stages import LoginStage
@@ -16,6 +18,19 @@ from reviews.models.fields import Secret
 
 def must_enrol(user: User) -> bool:
     return settings.TOTP_REQUIRED and not user.has_two_factor
+
+
+def _fix_the_sessions_end(request: HttpRequest) -> None:
+    """As a date. Django counts a number of seconds afresh from each write, which any session's holder can cause."""
+    request.session.set_expiry(timedelta(seconds=settings.SESSION_COOKIE_AGE))
+
+
+class LoginForm(forms.LoginForm):  # type: ignore[misc]
+    def login(self, request: HttpRequest, redirect_url: str | None = None) -> HttpResponse:
+        """allauth's form sets an expiry of its own, after the adapter has."""
+        response: HttpResponse = super().login(request, redirect_url)
+        _fix_the_sessions_end(request)
+        return response
 
 
 class Backend(AuthenticationBackend):  # type: ignore[misc]
@@ -35,6 +50,10 @@ class EnrolStage(LoginStage):  # type: ignore[misc]
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        _fix_the_sessions_end(request)
 
     def add_message(self, *args: Any, **kwargs: Any) -> None:
         """The page that follows already shows that one has logged in or out."""

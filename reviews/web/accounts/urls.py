@@ -10,8 +10,9 @@ from django.conf import settings
 from django.urls import path, re_path
 
 from reviews.web.accounts import own, people, sso
+from reviews.web.accounts.adapters import LoginForm
 
-login = allauth.LoginView.as_view(extra_context={"sso": settings.OIDC and settings.OIDC["label"]})
+login = allauth.LoginView.as_view(form_class=LoginForm, extra_context={"sso": settings.OIDC and settings.OIDC["label"]})
 
 PAGES: dict[str, tuple[str, Callable[..., Any]]] = {
     "account": ("accounts/", own.account),
