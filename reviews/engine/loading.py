@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import traceback
+import typing
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,8 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import run_in_executor
 from langgraph.graph import StateGraph
 from langgraph.pregel import Pregel
+from langgraph.pregel.main import _coerce_context
+from langgraph_sdk.runtime import ServerRuntime, _ExecutionRuntime, _ReadRuntime
 from psycopg import pq
 
 from reviews.engine.project import Project
@@ -44,18 +47,21 @@ class Source:
 
     @property
     def takes_config(self) -> bool:
-        return not isinstance(self.target, Pregel) and _config_parameter(self.target) is not None
+        return not isinstance(self.target, Pregel) and bool(_parameters(self.target))
 
     @contextlib.asynccontextmanager
-    async def build(self, config: RunnableConfig) -> AsyncIterator[Graph]:
+    async def build(self, config: RunnableConfig, store: Any = None, context: Any = None) -> AsyncIterator[Graph]:
         """A factory is called for each run, as LangGraph's own server does."""
         if self.error:
             raise Unloadable(self.error)
         async with contextlib.AsyncExitStack() as stack:
             graph = self.target
             if not isinstance(graph, Pregel):
-                name = _config_parameter(graph)
-                graph = await run_in_executor(None, lambda: self.target(**({name: config} if name else {})))
+                arguments = {
+                    parameter.name: config if kind == "config" else _runtime(graph, parameter, config, store, context)
+                    for kind, parameter in _parameters(graph).items()
+                }
+                graph = await run_in_executor(None, lambda: self.target(**arguments))
             if inspect.isawaitable(graph):
                 graph = await graph
             if isinstance(graph, contextlib.AbstractAsyncContextManager):
@@ -67,12 +73,28 @@ class Source:
             yield _as_root(graph)
 
 
-def _config_parameter(factory: Any) -> str | None:
+def _parameters(factory: Any) -> dict[str, inspect.Parameter]:
+    """Those by which it takes the "config" and the "runtime"."""
+    found: dict[str, inspect.Parameter] = {}
     for name, parameter in inspect.signature(factory).parameters.items():
         is_required = parameter.default is parameter.empty and parameter.kind is parameter.POSITIONAL_OR_KEYWORD
-        if name == "config" or is_required or "RunnableConfig" in str(parameter.annotation):
-            return name
-    return None
+        if "ServerRuntime" in str(parameter.annotation):
+            found.setdefault("runtime", parameter)
+        elif name == "config" or is_required or "RunnableConfig" in str(parameter.annotation):
+            found.setdefault("config", parameter)
+    return found
+
+
+def _runtime(factory: Any, parameter: inspect.Parameter, config: RunnableConfig, store: Any, context: Any) -> Any:
+    if "thread_id" not in config["configurable"]:
+        return _ReadRuntime(access_context="assistants.read", store=store)
+    # The graph that would name its context's type is not built yet, so only `ServerRuntime[Type]` can.
+    hint = parameter.annotation
+    with contextlib.suppress(NameError):
+        imported_for_typing = {"ServerRuntime": ServerRuntime, "RunnableConfig": RunnableConfig}
+        hint = typing.get_type_hints(factory, localns=imported_for_typing).get(parameter.name)
+    schema = next((each for each in typing.get_args(hint) if isinstance(each, type)), None)
+    return _ExecutionRuntime(access_context="threads.create_run", store=store, context=_coerce_context(schema, context))
 
 
 def _as_root(graph: Any) -> Graph:

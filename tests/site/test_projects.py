@@ -1,10 +1,15 @@
 """Graphs arrive unmodified, through the langgraph.json that their authors already have."""
 
+import asyncio
 import json
 import textwrap
+from dataclasses import dataclass
 
 import pytest
+from langgraph.func import entrypoint
+from langgraph_sdk.runtime import ServerRuntime
 
+from reviews.engine.loading import Source
 from reviews.engine.project import read_project
 from reviews.errors import Invalid
 from tests.support import site
@@ -38,6 +43,7 @@ FILES = {
     "factories.py": """
         import contextlib, os
         from helpers import WORD
+        from langgraph_sdk.runtime import ServerRuntime
         from shop.base import build
 
         def plain(): return build(WORD)
@@ -46,6 +52,7 @@ FILES = {
         def environment(): return build([os.environ["GREETING"], [name for name in os.environ if "HITL_" in name]])
         @contextlib.asynccontextmanager
         async def managed(config): yield build().compile()
+        def served(runtime: ServerRuntime, config): return build(runtime.execution_runtime and "hello")
         def failing(): raise RuntimeError("no key")
         number = 3
     """,
@@ -69,6 +76,7 @@ WORKING = {
     "taken_name": "./email.py:graph",
     "later": "./factories.py:later",
     "managed": "./factories.py:managed",
+    "served": "./factories.py:served",
 }
 BROKEN = {
     "broken": ("./broken.py:graph", "No module named 'not_installed'"),
@@ -115,6 +123,27 @@ def test_every_way_to_name_a_graph_runs_on_the_consoles_checkpointer(project, pi
 def test_factories_get_the_threads_config_and_local_dependencies(project):
     assert said(project, "configured", configurable={"word": "mine"}) == "mine"
     assert said(project, "plain") == "from a dependency"
+
+
+@dataclass
+class Tenant:
+    name: str
+
+
+@pytest.mark.parametrize("annotation", [ServerRuntime[Tenant], "ServerRuntime[Tenant]"], ids=["type", "text"])
+def test_a_factorys_runtime_has_a_typed_context_only_in_a_run(annotation):
+    def factory(runtime: annotation):
+        seen.append(runtime.execution_runtime and (runtime.context, runtime.store))
+        return entrypoint()(lambda input: input)
+
+    async def build(*arguments):
+        async with Source("factory", factory).build(*arguments):
+            pass
+
+    seen = []
+    asyncio.run(build({"configurable": {}}))
+    asyncio.run(build({"configurable": {"thread_id": "1"}}, "the store", {"name": "acme"}))
+    assert seen == [None, (Tenant("acme"), "the store")]
 
 
 def test_graphs_get_the_env_file_and_none_of_the_consoles_settings(project):
