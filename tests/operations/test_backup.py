@@ -1,32 +1,25 @@
-import subprocess
-from pathlib import Path
-
 from django.conf import settings
 
-from hitl_site.database import keeper
 from tests.support import demo
 from tests.support.console import eventually
 
 
 def test_a_live_backup_restores_elsewhere_where_its_threads_resume_and_its_audit_verifies(fresh_console, tmp_path):
-    def postgres(program, console, *arguments):
-        address = console.run("database").stdout.strip()
-        subprocess.run([Path(keeper.programs(), program), "--dbname", address, *arguments], check=True, timeout=120)
-
     live = fresh_console(demo.CONFIG).serve()
     shop = live.api("shop")
     refund = shop.start("refund", demo.REFUND, configurable={"stored": "encrypted"})
     contract = shop.until(shop.start("contract", {"vendor": "Halden"}), reviews=2)
     (tmp_path / "seal").write_text(live.run("audit", "seal").stdout)
     busy = [shop.start("refund", demo.REFUND, wait=0) for _ in range(10)]
-    postgres("pg_dump", live, "--format=custom", "--file", tmp_path / "dump")
+    address = live.run("database").stdout.strip()
+    live.postgres("pg_dump", "--dbname", address, "--format=custom", "--file", tmp_path / "dump")
     live.api("ana").decide(refund, "reject")
     (tmp_path / "later seal").write_text(live.run("audit", "seal").stdout)
     live.stop()
 
     elsewhere = {"HITL_DATA_DIR": str(tmp_path / "data"), "HITL_SECRET_KEY": settings.SECRET_KEY}
     copy = fresh_console(demo.CONFIG, "template0", **elsewhere)
-    postgres("pg_restore", copy, "--no-owner", "--single-transaction", tmp_path / "dump")
+    copy.postgres("pg_restore", "--no-owner", "--single-transaction", tmp_path / "dump")
     shop, ana = map(copy.serve().api, ("shop", "ana"))
     assert ana.decide(refund)["state"]["outcome"].startswith("Refunded 120.00 EUR")
     for review in contract["reviews"]:

@@ -19,6 +19,8 @@ import psutil
 import psycopg
 from standardwebhooks import Webhook
 
+from hitl_site.database import keeper
+
 ROOT = Path(__file__).parents[2]
 PROJECT = ROOT / "tests/project/langgraph.json"
 HITL = [sys.executable, "-P", "-m", "hitl_site"]
@@ -160,6 +162,11 @@ class Console:
             text=True,
             timeout=90,
         )
+
+    def postgres(self, program, *arguments):
+        """Run one of PostgreSQL's own programs on this database."""
+        address = self.env["HITL_DATABASE_URL"]
+        subprocess.run([keeper.programs() / program, "--dbname", address, *arguments], check=True, timeout=120)
 
     def sql(self, query, *params):
         with psycopg.connect(**self.database, autocommit=True) as connection:
