@@ -190,6 +190,14 @@ def differences(before: Any, after: Any, path: Path = ()) -> Iterator[Difference
         yield Difference(path, before, after)
 
 
+def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    if value and isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, key))
+    else:
+        yield path, value
+
+
 def masked(value: Any, leaves: Sequence[str], parts: Sequence[str]) -> Any:
     """`value` with these pointers blanked. What has vanished, or a leaf that has grown children, is left to differ."""
     if leaves or parts:

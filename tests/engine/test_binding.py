@@ -101,7 +101,9 @@ def test_the_answers_key_is_the_same_on_every_retry(case, root):
     assert case.effects == [case.effects[0]] * 3
 
 
-def test_parallel_calls_of_a_subgraph_keep_their_answers_when_their_order_swaps(case, root):
+@pytest.mark.parametrize("inputs_have_a_timestamp", [False, True])
+def test_parallel_calls_of_a_subgraph_keep_their_answers_when_their_order_swaps(case, root, inputs_have_a_timestamp):
+    case.set("stamped", inputs_have_a_timestamp)
     case.set("late", "B")
     paused = case.start("swapped_subgraphs")
     case.set("late", "A")

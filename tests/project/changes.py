@@ -133,7 +133,8 @@ async def call_both(state):
         await asyncio.sleep(0.05 * (seen("late") == to))
         if seen("absent") == to:
             return None
-        return [to, (await _asks_its_caller.ainvoke({"value": to}))["results"]]
+        stamp = {"items": [time.time()]} if seen("stamped") else {}
+        return [to, (await _asks_its_caller.ainvoke({"value": to, **stamp}))["results"]]
 
     outcomes = await asyncio.gather(call("A"), call("B"), return_exceptions=True)
     for outcome in outcomes:

@@ -7,6 +7,7 @@ under its tool call if there is one, and otherwise under its input.
 
 import dataclasses
 import itertools
+import zlib
 from typing import Any
 
 from langgraph._internal._config import patch_configurable
@@ -32,19 +33,21 @@ def init(loop: Any, input: Any, *, config: Any, checkpointer: Any, **options: An
 
 def _number(scope: Scope, input: Any) -> int:
     run, task = scope.run, scope.task
-    caller = scope.id if scope is not task else Question(jsondata.jsonable(input)).digest()
+    shown = jsondata.jsonable(input) if scope is task else None
+    caller = Question(shown).digest() if scope is task else scope.id
     scope.counts[caller] += 1
     key = jsondata.digest([task.id, caller, scope.counts[caller]])
-    remembered = {
-        memo["number"] for memo in run.memos.values() if isinstance(memo, dict) and memo.get("task") == task.id
-    }
+    traits = {zlib.crc32(jsondata.canonical(leaf)) for leaf in jsondata.leaves(shown)}
+    memos = (memo for memo in run.memos.values() if isinstance(memo, dict) and memo.get("task") == task.id)
+    remembered = {memo["number"]: memo.get("traits", ()) for memo in memos}
     fresh = next(number for number in itertools.count() if number not in remembered and number not in task.subgraphs)
 
     if key in run.memos:
         number = run.memos[key]["number"]
     elif scope is task:
-        # An input that differs on each run, by a timestamp say, is still the same call. Only the order can tell.
-        number = next(number for number in itertools.count() if number not in task.subgraphs)
+        # An input that differs on each run, by a timestamp say, is still the same call. It is the most alike.
+        unclaimed = sorted(remembered.keys() - task.subgraphs.keys())
+        number = max(unclaimed, key=lambda each: len(traits.intersection(remembered[each])), default=fresh)
     else:
         number = fresh
     if number in task.subgraphs:  # That guess was wrong: the number's own call has come after all.
@@ -53,7 +56,7 @@ def _number(scope: Scope, input: Any) -> int:
             "Parallel calls of a subgraph began in another order than before. They are now told apart: retry.", ""
         )
     if number == fresh:
-        run.remember(task.slot, key, {"task": task.id, "number": number})
+        run.remember(task.slot, key, {"task": task.id, "number": number, "traits": list(traits)})
     task.subgraphs[number] = key
     return int(number)
 

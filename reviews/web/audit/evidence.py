@@ -1,7 +1,6 @@
 """One review's whole story. It is read from the sealed events, and not from the rows that the console works with."""
 
 import json
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 from uuid import UUID
@@ -113,14 +112,7 @@ def _steps(event: Event) -> list[tuple[str, Rows]]:
 
 
 def _leaves(value: Any) -> Rows:
-    def walk(value: Any, path: jsondata.Path) -> Iterator[tuple[str, str]]:
-        if value and isinstance(value, dict | list):
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                yield from walk(item, (*path, key))
-        else:
-            yield jsondata.dotted(path), _text(value)
-
-    return list(walk(value, ()))
+    return [(jsondata.dotted(path), _text(leaf)) for path, leaf in jsondata.leaves(value)]
 
 
 def _text(value: Any, indent: int | None = None) -> str:
