@@ -55,11 +55,11 @@ def add_subscription(url: str, events: list[str], *, actor: Actor) -> Subscripti
     return subscription
 
 
-def rotate(endpoint: Endpoint, *, actor: Actor, overlap: timedelta = OVERLAP) -> str:
+def rotate(endpoint: Endpoint, *, actor: Actor, overlap: timedelta = OVERLAP, secret: str | None = None) -> str:
     """The new secret. The one before it also works until the overlap ends."""
     with changing() as change:
         row = type(endpoint).objects.select_for_update().get(pk=endpoint.pk)
-        row.old_secret, row.old_secret_until, row.secret = row.secret, change.now + overlap, new_secret()
+        row.old_secret, row.old_secret_until, row.secret = row.secret, change.now + overlap, secret or new_secret()
         _record(change, row, "rotated", actor, old_secret_until=row.old_secret_until)
         row.save()
     return str(row.secret)
@@ -78,7 +78,7 @@ def remove(endpoint: Endpoint, *, actor: Actor) -> None:
 
 
 def redeliver(delivery: Delivery, *, actor: Actor) -> bool:
-    """Send it again now, under the same id and with a new day of retries. False if it is being sent already."""
+    """Send it again now, under the same id and with a new round of retries. False if it is being sent already."""
     require_admin(actor)
     with changing() as change:
         idle = Delivery.objects.filter(UNLEASED, pk=delivery.pk)

@@ -1,8 +1,6 @@
 from django.db import transaction
 
-from reviews.actions.actor import Actor
-from reviews.actions.endpoints import save_trigger
-from reviews.models import Pipeline, Trigger
+from reviews.models import Pipeline
 
 REMOVED = "It is no longer in the workers' langgraph.json."
 
@@ -14,7 +12,3 @@ def publish(pipelines: list[Pipeline]) -> None:
     ordered = sorted(pipelines, key=str)
     Pipeline.objects.bulk_create(ordered, update_conflicts=True, unique_fields=["name"], update_fields=fields)
     Pipeline.objects.exclude(name__in=map(str, pipelines)).update(error=REMOVED, traceback="")
-
-
-def add_trigger(name: str, pipeline: str, *, actor: Actor, **fields: str) -> Trigger:
-    return save_trigger(Trigger(name=name), pipeline=pipeline, actor=actor, **fields)

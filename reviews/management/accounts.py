@@ -18,9 +18,13 @@ def add_password_option(parser: ArgumentParser) -> None:
     parser.add_argument("--password-stdin", action="store_true", help="Read the password from standard input")
 
 
+def read_line() -> str:
+    return sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
+
+
 def read_password(from_stdin: bool) -> str | None:
     if from_stdin:
-        return sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
+        return read_line()
     if not sys.stdin.isatty():
         return None
     if (password := getpass.getpass()) != getpass.getpass("Password again: "):

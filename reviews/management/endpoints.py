@@ -55,7 +55,12 @@ class EndpointCommand(ConsoleCommand):
     def rotate(self, name: str, overlap: float, **options: Any) -> None:
         if not 0 <= overlap <= 24 * 365:
             raise Invalid("Give a number of hours, from 0 to a year's.", field="--overlap")
-        self.print(secret=endpoints.rotate(self.find(name), overlap=timedelta(hours=overlap), actor=OPERATOR))
+        endpoint = self.find(name)
+        secret = self.given_secret(endpoint, options)
+        self.print(secret=endpoints.rotate(endpoint, overlap=timedelta(hours=overlap), secret=secret, actor=OPERATOR))
+
+    def given_secret(self, endpoint: Any, options: dict[str, Any]) -> str | None:
+        return None
 
     def disable(self, name: str, **options: Any) -> None:
         endpoints.switch(self.find(name), enabled=False, actor=OPERATOR)

@@ -13,9 +13,9 @@ from standardwebhooks import Webhook
 
 from reviews.actions import endpoints, receipts
 from reviews.actions.actor import OPERATOR
-from reviews.actions.pipelines import add_trigger
 from reviews.errors import Invalid
 from reviews.models import Event, Receipt, Thread, Trigger
+from reviews.models.integrations import new_secret
 from reviews.triggers.schemes import GitHub
 from tests.support import demo
 from tests.support.console import refusal, signed
@@ -31,7 +31,7 @@ def client(console):
 
 
 def trigger(**fields):
-    return add_trigger(uuid4().hex, "simple", actor=OPERATOR, **fields)
+    return endpoints.save_trigger(Trigger(name=uuid4().hex), pipeline="simple", actor=OPERATOR, **fields)
 
 
 def from_github(client, hook, body, event="issues", secret=None, **headers):
@@ -128,6 +128,15 @@ def test_rotation_overlaps_and_an_admin_sees_why_each_delivery_fared_as_it_did(c
     events = [each for each in Event.objects.filter(thread=None).order_by("pk") if each.data.get("name") == hook.name]
     assert [each.type.partition(".")[2] for each in events] == ["created", "rotated", "rotated", "disabled", "enabled"]
     assert "whsec_" not in str([each.data for each in events])
+
+
+def test_a_trigger_can_take_the_senders_own_secret(console, client):
+    first, second, adding = new_secret(), new_secret(), ("trigger", "add", "theirs", "--pipeline", "simple")
+    assert "whsec_" in console.run(*adding, "--secret-stdin", input="not base64, though long enough").stderr
+    console.run(*adding, "--secret-stdin", input=f"\ufeff{first} \r\n").check_returncode()
+    console.run("trigger", "rotate", "theirs", "--secret-stdin", input=second).check_returncode()
+    for secret, status in [(first, 202), (second, 202), (new_secret(), 401)]:
+        assert client.post("/hooks/theirs", content=BODY, headers=signed(secret, BODY)).status_code == status
 
 
 def test_old_refusals_are_trimmed_and_what_stops_a_replay_is_not(client):

@@ -17,7 +17,7 @@ from hitl_site.management.commands import serve
 from reviews.actions import threads
 from reviews.actions.accounts import add_user
 from reviews.actions.actor import OPERATOR, Actor
-from reviews.actions.pipelines import add_trigger
+from reviews.actions.endpoints import save_trigger
 from reviews.actions.policies import apply_policy
 from reviews.demo import seeds
 from reviews.models import ACTIVE, Policy, Review, Role, Thread, Trigger, User
@@ -47,7 +47,7 @@ class Command(serve.Command):
         if not Policy.objects.exists():
             apply_policy(seeds.POLICY.read_text("utf-8"), actor=OPERATOR)
         if not Trigger.objects.filter(name="refunds").exists():
-            add_trigger("refunds", "refund", actor=OPERATOR)
+            save_trigger(Trigger(name="refunds"), pipeline="refund", actor=OPERATOR)
         if not Review.objects.open().exists():
             self._fill_inbox()
         folder = f"HITL_DATA_DIR={shlex.quote(str(settings.DATA_DIR.parent))}"

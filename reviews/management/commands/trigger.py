@@ -1,3 +1,4 @@
+import re
 from argparse import ArgumentParser
 from typing import Any
 
@@ -7,10 +8,13 @@ from reviews.actions.actor import OPERATOR
 from reviews.actions.endpoints import save_trigger
 from reviews.actions.inputs import runnable_pipeline
 from reviews.engine.project import read_project
+from reviews.errors import Invalid
+from reviews.management.accounts import read_line
 from reviews.management.endpoints import EndpointCommand
 from reviews.models import Scheme, Trigger
 
 FIELDS = ("pipeline", "scheme", *Trigger.EXPRESSIONS)
+STANDARD_SECRET = re.compile(r"(whsec_)?([A-Za-z0-9+/]{4}){6,}([A-Za-z0-9+/]{2,3}={0,2})?")
 
 
 class Command(EndpointCommand):
@@ -28,9 +32,25 @@ class Command(EndpointCommand):
             action.add_argument("--when", metavar="CEL", help="Whether a delivery starts a thread. Default: true")
             action.add_argument("--input", metavar="CEL", help="The thread's input. Default: body")
             action.add_argument("--context", metavar="CEL", help="The thread's context. Default: none")
+        for name in ("add", "rotate"):
+            self.actions.choices[name].add_argument(
+                "--secret-stdin", action="store_true", help="Read a secret that the sender made from standard input"
+            )
+
+    def given_secret(self, endpoint: Trigger, options: dict[str, Any]) -> str | None:
+        if not options["secret_stdin"]:
+            return None
+        secret = read_line().strip()
+        if len(secret) < 16 or not secret.isascii() or not secret.isprintable():
+            raise Invalid("A secret needs at least 16 characters, all of them plain ASCII.", field="--secret-stdin")
+        if endpoint.scheme == Scheme.STANDARD and not STANDARD_SECRET.fullmatch(secret):
+            raise Invalid("A Standard Webhooks secret is whsec_ and then base64.", field="--secret-stdin")
+        return secret
 
     def add(self, name: str, **options: Any) -> None:
-        trigger = _save(Trigger(name=name), options)
+        trigger = Trigger(name=name, scheme=options["scheme"])
+        trigger.secret = self.given_secret(trigger, options) or trigger.secret
+        _save(trigger, options)
         self.print(path=trigger.path, secret=trigger.secret)
 
     def change(self, name: str, **options: Any) -> None:
