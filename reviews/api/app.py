@@ -28,7 +28,10 @@ class TokenAuth(HttpBearer):
     async def authenticate(self, request: HttpRequest, token: str) -> Actor:
         found = await in_database(Token.objects.presented, token)
         if found is None:
-            raise Unauthenticated("Send `Authorization: Bearer TOKEN`, with a live token from `hitl token NAME`.")
+            raise Unauthenticated(
+                "Send `Authorization: Bearer TOKEN`, with a live token from `hitl token NAME`. "
+                "A token of a single sign-on account also needs a recent login."
+            )
         self.rate.count(found.pk)
         return Actor.of_token(found)
 

@@ -1,4 +1,5 @@
 import hashlib
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
@@ -7,7 +8,8 @@ from django.conf import settings
 from django.contrib.auth.models import AbstractUser, Group
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db import models
-from django.db.models import F, OuterRef
+from django.db.models import F, OuterRef, Q
+from django.db.models.functions import Now
 
 from reviews.models.fields import new_id
 from reviews.policy import DEFAULT_QUEUE
@@ -34,7 +36,7 @@ class User(AbstractUser):
     user_permissions = None  # type: ignore[assignment]
 
     class Meta:
-        constraints = [models.CheckConstraint(name="user_role_is_known", condition=models.Q(role__in=Role.values))]
+        constraints = [models.CheckConstraint(name="user_role_is_known", condition=Q(role__in=Role.values))]
 
     def get_absolute_url(self) -> str:
         return f"/people/{self.pk}/"
@@ -93,7 +95,9 @@ def with_queues(users: models.QuerySet[User]) -> models.QuerySet[User]:
 
 @Query
 def _bearer() -> models.QuerySet[Any]:
-    users = User.objects.filter(is_active=True, tokens__digest=Given(), tokens__revoked_at=None)
+    # Only a login shows that the provider still knows the person, so their tokens last no longer than a session.
+    is_vouched_for = Q(subject=None) | Q(last_login__gt=Now() - timedelta(seconds=settings.SESSION_COOKIE_AGE))
+    users = User.objects.filter(is_vouched_for, is_active=True, tokens__digest=Given(), tokens__revoked_at=None)
     return with_queues(users.only("username", "role", "is_active")).annotate(
         token_id=F("tokens__id"), token_decides=F("tokens__can_decide")
     )

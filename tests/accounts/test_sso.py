@@ -5,7 +5,7 @@ from django.test import Client
 
 from tests.accounts.helpers import Person, ended, text_of, web_process
 from tests.accounts.test_two_factor import CODE, enrol
-from tests.support.console import PASSWORD, free_port
+from tests.support.console import PASSWORD, Api, free_port
 
 
 @pytest.fixture
@@ -61,6 +61,15 @@ def test_someone_with_no_role_gets_no_account_or_loses_theirs(admin, sign_on):
     admin.do(sam.path, "deactivate")
     assert "deactivated" in reason(sign_on())
     assert "deactivated" in reason(sign_on("it-ops"))
+
+
+def test_a_token_lasts_only_as_long_as_the_provider_vouches_for_its_owner(server, sign_on):
+    sam = sign_on("staff")
+    api = Api(server.url, sam.new_token())
+    server.sql("UPDATE reviews_user SET last_login = now() - interval '25 hours' WHERE username = %s", sam.name)
+    assert api.get("/reviews").status_code == 401
+    sign_on("staff")
+    assert api.get("/reviews").status_code == 200
 
 
 def test_a_local_account_is_not_taken_over_by_name_or_email(admin, hire, sign_on):
