@@ -63,6 +63,7 @@ def run(listening_socket: int, family: int) -> None:
     daphne = server.Server(
         application,
         endpoints=["adopted"],
+        websocket_timeout=-1,  # By default Daphne closes each socket after a day.
         websocket_max_message_size=MAX_SOCKET_MESSAGE,
         websocket_max_frame_size=MAX_SOCKET_MESSAGE,
         request_buffer_size=256 * 1024,

@@ -132,7 +132,8 @@ class Engine:
         configurable = {**private.get("configurable", {}), "thread_id": str(thread.pk)}
         if thread.resume_data:
             configurable["resume_data"] = thread.resume_data["value"]
-        async with self.sources[thread.pipeline].build({"configurable": dict(configurable)}) as pipeline:
+        source = self.sources[thread.pipeline]
+        async with source.build({"configurable": dict(configurable)}, self.store, private.get("context")) as pipeline:
             graph = branch_graph(pipeline, thread.route)
             input = None
             if not await saver.open(is_new=runs.is_new(thread)):

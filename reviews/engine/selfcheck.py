@@ -25,7 +25,7 @@ async def selfcheck() -> None:
         return {"answer": langgraph.types.interrupt(question) if question else "unasked"}
 
     graph = StateGraph(State).add_node(ask).add_edge(START, "ask").compile(InMemorySaver(), interrupt_before=["ask"])
-    run = Run(Thread(pipeline="selfcheck"), [], Serializer([]), hurry=lambda: None)
+    run = Run(Thread(pipeline="selfcheck"), [], Serializer(), hurry=lambda: None)
 
     async def advance(input: Any = None) -> Any:
         """The title of the review that opens, which is approved at once, or else how the graph ends."""

@@ -120,7 +120,7 @@ class Worker:
             procrastinate.App(connector=procrastinate.PsycopgConnector()).open_async(pool) as app,
         ):
             session = Session(connection)
-            engine = Engine(self.sources, session, store, Serializer(self.project.import_roots), self.control)
+            engine = Engine(self.sources, session, store, Serializer(), self.control)
             worker_id = (await session.query(REGISTER))[0]["id"]
 
             async def registered() -> Any:
@@ -140,6 +140,8 @@ class Worker:
                 delete_jobs="always",
                 fetch_job_polling_interval=0.25,
                 abort_job_polling_interval=1,
+                # Procrastinate would forget a frozen worker without ending its session, which holds its threads' locks.
+                stalled_worker_timeout=10**9,
                 shutdown_graceful_timeout=DRAIN_SECONDS,
                 install_signal_handlers=False,
             )

@@ -57,5 +57,12 @@ def test_only_a_failed_thread_is_retried_and_only_an_unfinished_one_cancelled(an
 
 def test_a_checkpoint_cannot_name_code_to_run(tmp_path):
     call = ormsgpack.Ext(EXT_CONSTRUCTOR_SINGLE_ARG, ormsgpack.packb(["os", "mkdir", str(tmp_path / "made")]))
-    Serializer([]).loads_typed(("msgpack", ormsgpack.packb(call)))
+    Serializer().loads_typed(("msgpack", ormsgpack.packb(call)))
     assert not any(tmp_path.iterdir())
+
+
+def test_a_type_is_revived_from_a_module_that_is_not_yet_imported(tmp_path, monkeypatch):
+    (tmp_path / "vendor_types.py").write_text("import enum\nSize = enum.Enum('Size', 'SMALL LARGE')")
+    monkeypatch.syspath_prepend(tmp_path)
+    call = ormsgpack.Ext(EXT_CONSTRUCTOR_SINGLE_ARG, ormsgpack.packb(["vendor_types", "Size", 2]))
+    assert Serializer().loads_typed(("msgpack", ormsgpack.packb(call))).name == "LARGE"

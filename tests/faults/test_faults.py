@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import psycopg
 import pytest
 from django.db import connection, transaction
 
@@ -34,6 +35,19 @@ def test_a_short_soak_loses_nothing():
 
 def test_another_worker_takes_over_from_a_frozen_one_which_then_writes_nothing():
     assert takeover.seconds_until_work_goes_on("suspend", workers=2) > 0
+
+
+def test_a_starting_worker_does_not_forget_a_frozen_one_whose_session_lives(fresh_console):
+    console = fresh_console()
+    ((id,),) = console.sql("INSERT INTO procrastinate_workers VALUES (DEFAULT, now() - interval '1 h') RETURNING id")
+    with psycopg.connect(**console.database, application_name=f"hitl-worker-{id}") as frozen:
+        with psycopg.connect(**console.database) as holder:
+            holder.execute("SELECT FROM procrastinate_workers FOR UPDATE")  # Keeps recovery from getting there first.
+            console.spawn("worker")
+            begun = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query ~ %s"
+            eventually(lambda: console.sql(begun, "^LISTEN|[p]rune_stalled"), 60)
+        with pytest.raises(psycopg.OperationalError):
+            eventually(lambda: not frozen.execute("SELECT"))
 
 
 def test_a_transaction_that_a_freeze_or_a_failover_ends_is_an_outage(console):
