@@ -50,3 +50,11 @@ def shop(console):
 @pytest.fixture
 def case(console):
     return Case(console)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests share a server, so one process runs them all. Each fault has servers of its own."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(item.name if folder == "faults" else folder))

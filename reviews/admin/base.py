@@ -37,12 +37,12 @@ class ReadOnly:
 class CappedPaginator(Paginator):  # type: ignore[type-arg]
     """Counting a whole table takes as long as reading it. The pages' footer says when there are more."""
 
-    cap = 2500
+    cap: int | None = 2500
 
     @cached_property
     def count(self) -> int:
         rows: Any = self.object_list
-        return int(rows.order_by().values("pk")[: None if rows.query.has_filters() else self.cap].count())
+        return int(rows.order_by().values("pk")[: self.cap].count())
 
 
 class ReadOnlyAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
@@ -52,6 +52,12 @@ class ReadOnlyAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     paginator = CappedPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
+
+    def get_paginator(self, request: HttpRequest, queryset: Any, *args: Any, **options: Any) -> Any:
+        paginator: Any = super().get_paginator(request, queryset, *args, **options)
+        if self.actions and queryset.query.has_filters():
+            paginator.cap = None  # "Select all" must say how many it will act on.
+        return paginator
 
     def has_act_permission(self, request: HttpRequest) -> bool:
         return isinstance(request.user, User) and request.user.is_admin

@@ -140,7 +140,7 @@ class Review(models.Model):
                     include=["created_at", "due_at"],
                     condition=Q(status="open"),
                 )
-                for group in ("pipeline", "queue")
+                for group in ("pipeline", "queue", "format")
             ),
             models.Index(name="review_claims", fields=["claimed_by"], condition=Q(claimed_by__isnull=False)),
             models.Index(name="review_by_status", fields=["status", "id"]),
@@ -222,6 +222,7 @@ class Decision(models.Model):
         constraints = [
             models.UniqueConstraint(name="one_vote_each", fields=["review", "user"], condition=Q(counts=True))
         ]
+        indexes = [models.Index(name="decision_with_comment", fields=["review"], condition=~Q(comment=""))]
 
     def __str__(self) -> str:
         return f"{self.by}: {self.verdict}"

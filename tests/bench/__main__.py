@@ -8,7 +8,7 @@ from tests.support import site
 
 site.prepare()
 
-from tests.bench import capacity, cycles, scale, wide  # noqa: E402
+from tests.bench import capacity, cycles, inboxes, scale, wide  # noqa: E402
 
 BENCHMARKS = {
     each.__name__: each
@@ -16,7 +16,7 @@ BENCHMARKS = {
         cycles.cycles,
         cycles.pending,
         capacity.sockets,
-        capacity.inboxes,
+        inboxes.inboxes,
         capacity.slow_models,
         capacity.backlog,
         capacity.memory,

@@ -2,16 +2,14 @@
 
 import asyncio
 import contextlib
-import re
 import statistics
 import time
-from collections import defaultdict
 from uuid import uuid4
 
 import aiohttp
 
 from tests.bench import contestants
-from tests.bench.cycles import rate, spread
+from tests.bench.cycles import spread
 from tests.support.console import free_port
 
 
@@ -42,44 +40,6 @@ async def sockets(row):
                 assert (await each.receive_json())["thread"] == thread["id"]
             delays.append(1000 * (time.perf_counter() - began))
         row("Start to the notice on the last of 1,000 sockets", f"p95 {p95(delays):.0f} ms", "60 starts, in turn")
-
-
-async def inboxes(row):
-    """200 sockets that ask for what an inbox page asks for. So many browsers would leave the server no CPU."""
-    async with contestants.ours() as ours, contextlib.AsyncExitStack() as stack:
-        await spread(ours.cycle, 100, 16)
-        alone, _ = await rate(ours, 16, 8)
-        first_seen = defaultdict(list)
-
-        async def read(socket, is_timed):
-            seen = set()
-            async for message in socket:
-                rows = set(re.findall(r"row-([\w-]{36})", message.data)) if is_timed else set()
-                for review in rows - seen:
-                    first_seen[review].append(time.perf_counter())
-                seen |= rows
-
-        readers = []
-        for number in range(200):
-            socket = await stack.enter_async_context(ours.session.ws_connect("/ws/reviews/"))
-            await socket.send_json({"watch": [], "list": ""})
-            readers.append(asyncio.create_task(read(socket, number % 20 == 19)))
-
-        async def arrive(number):
-            await asyncio.sleep(number / 20)
-            began, review = time.perf_counter(), await ours.pause(number)
-            await until(lambda: len(first_seen[review["id"]]) == 10)
-            await ours.approve(review)
-            return max(first_seen[review["id"]]) - began
-
-        delays = await asyncio.gather(*map(arrive, range(300)))
-        watched, _ = await rate(ours, 16, 8)
-        result = f"rows within {max(delays):.2f} s, and {watched / alone:.0%} of the cycle rate"
-        row(
-            "200 inboxes, with 20 reviews a second",
-            result,
-            f"p95 {p95(delays):.2f} s; {watched:.0f}/s against {alone:.0f}/s",
-        )
 
 
 async def slow_models(row):

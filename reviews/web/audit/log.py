@@ -82,7 +82,7 @@ def _matching(text: str) -> Q:
     written = Event.objects.filter(Q(thread=None) | Q(type=EventType.REVIEW_COMMENTED)).values("pk")
     contents = EventContent.objects.alias(text=Cast("data", TextField())).filter(pk__in=written, text__icontains=text)
     reviews = Review.objects.matching(text).values("pk")
-    commented = Decision.objects.filter(comment__icontains=text).values("review")
+    commented = Decision.objects.exclude(comment="").filter(comment__icontains=text).values("review")
     named = Event.objects.filter(Q(type=text) | (Q(actor=text) & ~Q(actor="system:worker"))).values("pk")
     if reviews[COMMON:].exists():
         # Looking at each event in turn fills a page long before every match could be collected.
