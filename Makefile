@@ -1,14 +1,15 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench faults install constraints
+.PHONY: demo test lint bench faults install constraints postgres
 
-demo: install
+demo: .venv/installed
 	@exec $(BIN)/hitl demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -22,13 +23,20 @@ bench: install
 faults: install
 	$(BIN)/python -m tests.faults $(ARGS)
 
-install: .venv/installed
-	@$(BIN)/python -I hitl_site/database/keeper.py
+install: .venv/tools
+	@$(BIN)/python -m compileall -q hitl_site reviews
 
-.venv/installed: pyproject.toml constraints.txt
+postgres:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -I hitl_site/database/keeper.py
+
+.venv/installed: pyproject.toml constraints.txt | postgres
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) .
+	@touch $@
+
+.venv/tools: .venv/installed
+	$(INSTALL) '.[dev]'
 	@touch $@
 
 # Pins what is installed, after a dependency was added or upgraded.

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import site
 from tests.support.console import Case, Console
+from tests.support.webhooks import receiving
 
 
 @pytest.fixture(scope="session")
@@ -27,24 +28,15 @@ def fresh_console(django_db_setup):
         yield lambda *args, **env: stack.enter_context(site.fresh_console(*args, **env))
 
 
-@pytest.fixture(scope="session")
-def root(console):
-    return console.api("root")
+# Each account's view of the API, on whichever console a folder's tests use.
+for name in ("root", "ana", "ben", "shop", "fay", "finn", "lea"):
+    globals()[name] = pytest.fixture(lambda console, name=name: console.api(name), name=name)
 
 
-@pytest.fixture(scope="session")
-def ana(console):
-    return console.api("ana")
-
-
-@pytest.fixture(scope="session")
-def ben(console):
-    return console.api("ben")
-
-
-@pytest.fixture(scope="session")
-def shop(console):
-    return console.api("shop")
+@pytest.fixture
+def receiver():
+    with receiving() as server:
+        yield server
 
 
 @pytest.fixture

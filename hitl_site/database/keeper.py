@@ -37,6 +37,13 @@ def install_command() -> str:
     return next(commands, "brew install postgresql@17")
 
 
+def advice() -> str:
+    return (
+        f"PostgreSQL {OLDEST} or newer is not installed. Run `{install_command()}`. Without root, put the programs "
+        "of `conda install -c conda-forge postgresql` on the PATH, or set HITL_DATABASE_URL to a server of your own."
+    )
+
+
 @functools.cache
 def programs(version: int | None = None) -> Path | None:
     """The folder of PostgreSQL's programs: of that major version, or else of any that is new enough."""
@@ -148,4 +155,4 @@ if __name__ == "__main__":
         keep(Path(sys.argv[1]))
     elif not os.environ.get("HITL_DATABASE_URL") and programs() is None:
         print(f"Installing PostgreSQL: {install_command()}", flush=True)
-        sys.exit(subprocess.run(install_command(), shell=True).returncode)
+        sys.exit(subprocess.run(install_command(), shell=True).returncode and advice())

@@ -1,16 +1,15 @@
+import contextlib
 import email.policy
 import json
 import ssl
 import subprocess
-import threading
-from http.server import ThreadingHTTPServer
 
 import pytest
 from aiosmtpd.controller import Controller
 
-from tests.integrations.conftest import Receiver
 from tests.support import site
 from tests.support.console import eventually, free_port
+from tests.support.webhooks import receiving
 
 POLICY = """
 [queues.finance]
@@ -68,15 +67,6 @@ class Post:
         return dict(arrived)
 
 
-def chat_server(tls=None):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Receiver)
-    server.seen, server.reply = [], lambda request: request.answer(200)
-    if tls:
-        server.socket = tls.wrap_socket(server.socket, server_side=True)
-    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-    return server
-
-
 @pytest.fixture(scope="package")
 def office(django_db_setup, tmp_path_factory):
     """With two workers, and a wait for more news that only `Post.end_the_wait` ends."""
@@ -86,7 +76,8 @@ def office(django_db_setup, tmp_path_factory):
     tls.load_cert_chain(folder / "cert", folder / "key")
     smtp = Controller(post, hostname="127.0.0.1", port=free_port(), ready_timeout=60)
     smtp.start()
-    plain, teams = post.chats = chat_server(), chat_server(tls)
+    servers = contextlib.ExitStack()
+    plain, teams = post.chats = [servers.enter_context(receiving(200, each)) for each in (None, tls)]
     chats = {
         "finance": f"json://127.0.0.1:{plain.server_port}/finance-chat/hush",
         "*": f"json://127.0.0.1:{plain.server_port}/all-chat/hush",
@@ -105,8 +96,7 @@ def office(django_db_setup, tmp_path_factory):
         post.console.serve("--workers", "2")
         yield post
     smtp.stop()
-    for server in post.chats:
-        server.shutdown()
+    servers.close()
 
 
 @pytest.fixture

@@ -101,7 +101,3 @@ def refund(console):
         return console.api("shop").start("approval", configurable={"case": case["id"]}, **fields)
 
     return start
-
-
-for name in ("root", "ana", "ben", "shop", "fay", "finn", "lea"):
-    globals()[name] = pytest.fixture(lambda console, name=name: console.api(name), name=name)

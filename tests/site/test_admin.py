@@ -14,7 +14,8 @@ def browser(name):
 
 
 @pytest.fixture(scope="module")
-def decided(ana):
+def decided(console):
+    ana = console.api("ana")
     paused = ana.start("simple", {"value": "Ship <b>walruses</b>?"})
     ana.decide(paused, comment="Looks <i>fine</i>")
     return paused
