@@ -47,8 +47,10 @@ def main() -> None:
             print(version("hitl-console"))
         else:
             execute_from_command_line(["hitl", *sys.argv[1:]])
-    except (Refusal, ImproperlyConfigured, PermissionError) as error:
+    except (Refusal, ImproperlyConfigured) as error:
         sys.exit(f"hitl: {error}")
+    except PermissionError as error:
+        sys.exit(f"hitl: {error}. Run this as its owner, or set HITL_DATA_DIR to a folder of your own.")
     except OUTAGES as error:
         sys.exit(f"hitl: Cannot reach the database. Check HITL_DATABASE_URL, and that PostgreSQL runs.\n{error}")
     except KeyboardInterrupt:

@@ -1,7 +1,7 @@
 import socket
 from argparse import ArgumentParser
 
-from django.core.management import CommandError
+from reviews.errors import Invalid
 
 
 def add_address_options(parser: ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
-        raise CommandError(f"Cannot listen on {host} port {port}: {error}. Choose another with --port.") from None
+        raise Invalid(f"Cannot listen on {host} port {port}: {error}. Choose another with --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     listener.setblocking(False)
     return listener

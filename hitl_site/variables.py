@@ -102,7 +102,7 @@ def chats() -> dict[str, set[str]]:
         try:
             from apprise import Apprise
         except ImportError:
-            raise ImproperlyConfigured("HITL_CHAT needs apprise: pip install 'hitl-console[chat]'.") from None
+            raise ImproperlyConfigured("HITL_CHAT needs apprise: pip install apprise") from None
         for url in urls:
             if Apprise.instantiate(url) is None:
                 raise ImproperlyConfigured(f"HITL_CHAT has a URL for {queue!r} that apprise does not understand.")

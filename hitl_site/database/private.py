@@ -35,10 +35,7 @@ def attach(data_dir: Path) -> dict[str, Any]:
 @functools.cache
 def _attach(home: Path) -> dict[str, Any]:
     if keeper.programs() is None:
-        raise ImproperlyConfigured(
-            f"PostgreSQL {keeper.OLDEST} or newer is not installed. Run `{keeper.install_command()}`, "
-            "or set HITL_DATABASE_URL to a server of your own."
-        )
+        raise ImproperlyConfigured(keeper.advice())
     home.mkdir(0o700, parents=True, exist_ok=True)
     membership = (home / keeper.USERS_LOCK).open("a")
     fcntl.flock(membership, fcntl.LOCK_SH)
@@ -62,6 +59,21 @@ def _attach(home: Path) -> dict[str, Any]:
         time.sleep(0.03)
     last_words = "\n".join((home / keeper.LOG).read_text(errors="replace").splitlines()[-5:])
     raise ImproperlyConfigured(f"The private PostgreSQL in {home} did not start:\n{last_words}")
+
+
+def dedicate(data_dir: Path, config: Path) -> None:
+    """To one project, until this process ends. Two that share the default folder would take each other's threads."""
+    lock = (data_dir / "postgres/project.lock").open("a+")
+    atexit.register(lock.close)
+    if keeper.try_lock(lock):
+        lock.truncate(0)
+        print(config.resolve(), end="", file=lock, flush=True)
+    fcntl.flock(lock, fcntl.LOCK_SH)
+    lock.seek(0)
+    if (served := lock.read()) != str(config.resolve()):
+        raise ImproperlyConfigured(
+            f"{served} is being served from {data_dir}. Stop it, or give this project its own HITL_DATA_DIR."
+        )
 
 
 def _connect(home: Path) -> dict[str, Any]:

@@ -4,8 +4,11 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 
-class State(TypedDict, total=False):
+class Order(TypedDict, total=False):
     amount: float
+
+
+class State(Order, total=False):
     paid: bool
 
 
@@ -14,4 +17,4 @@ def refund(state: State) -> State:
     return {"paid": approved is True}
 
 
-graph = StateGraph(State).add_node(refund).add_edge(START, "refund")
+graph = StateGraph(State, input_schema=Order).add_node(refund).add_edge(START, "refund")

@@ -41,7 +41,7 @@ APPEND_AND_NOTIFY = """
 new AS MATERIALIZED (
     SELECT nextval('reviews_event_id_seq') AS id, * FROM jsonb_to_recordset(%s::jsonb) AS (
         thread uuid, number int, type text, at timestamptz, actor text, review uuid,
-        content_digest text, hash text, salt text, data text)
+        content_digest text, hash text, salt text, data text, tells_of text)
 ), events AS (
     INSERT INTO reviews_event (id, thread_id, number, type, at, actor, review_id, content_digest, hash)
     SELECT id, thread, number, type, at, actor, review, content_digest, hash FROM new
@@ -53,6 +53,7 @@ new AS MATERIALIZED (
     INSERT INTO reviews_delivery (event_id, channel, address)
     SELECT new.id, 'webhook', s.id::text FROM reviews_subscription s, new
     WHERE s.enabled AND s.events && ARRAY[type, split_part(type, '.', 1) || '.*']
+        AND tells_of IS NOT NULL AND (s.pipelines = '{}' OR tells_of = ANY(s.pipelines))
     UNION ALL SELECT id, 'news', 'the next digest' FROM new WHERE type = ANY(%s::text[])
 )
 SELECT pg_notify(%s, batch::text) FROM json_array_elements(%s::json) AS batch
@@ -136,7 +137,9 @@ class Change:
         }
         content = chain.content_digest(salt, text)
         head = chain.event_hash(head, content=content, **link)
-        self._events.append(link | {"content_digest": content, "hash": head, "salt": salt, "data": text})
+        tells_of = thread.pipeline if thread and news.is_for_subscribers(type, thread) else None
+        stored = {"content_digest": content, "hash": head, "salt": salt, "data": text, "tells_of": tells_of}
+        self._events.append(link | stored)
         if thread:
             self.update(thread, chain_length=length + 1, chain_head=head)
         else:

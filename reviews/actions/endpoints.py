@@ -1,5 +1,6 @@
 """Setting up triggers and subscriptions."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
@@ -42,15 +43,16 @@ def save_trigger(trigger: Trigger, *, actor: Actor, **fields: str) -> Trigger:
     return trigger
 
 
-def add_subscription(url: str, events: list[str], *, actor: Actor) -> Subscription:
+def add_subscription(url: str, events: list[str], *, actor: Actor, pipelines: Sequence[str] = ()) -> Subscription:
     for type in events:
         if type not in SUBSCRIBABLE:
             raise Invalid(f"There is no event {type!r}. Choose from: {', '.join(SUBSCRIBABLE)}.", field="event")
     outbound.check(url)
-    subscription = Subscription(url=url, events=events or FAMILIES)
+    subscription = Subscription(url=url, events=events or FAMILIES, pipelines=list(pipelines))
     with changing() as change:
         # The rest of an address often holds a secret, and these events can never be erased.
-        _record(change, subscription, "created", actor, host=urlsplit(url).netloc, events=subscription.events)
+        wanted = {"events": subscription.events, "pipelines": subscription.pipelines}
+        _record(change, subscription, "created", actor, host=urlsplit(url).netloc, **wanted)
         subscription.save(force_insert=True)
     return subscription
 

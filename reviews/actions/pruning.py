@@ -16,14 +16,14 @@ from reviews.models import FINISHED, Thread
 SECONDS_AT_ONCE = 0.5
 
 
-def prune_some() -> bool:
-    """Keep only what a next turn would read. False once no thread is marked."""
+def prune_some() -> int:
+    """Keep only what a next turn would read. Returns how many marks it cleared, so 0 once there are none."""
     marked = list(Thread.objects.filter(prune_wanted=True).values_list("pk", flat=True)[:200])
     if not marked:
-        return False
-    deadline = time.monotonic() + SECONDS_AT_ONCE
+        return 0
+    found, deadline = len(marked), time.monotonic() + SECONDS_AT_ONCE
     with psycopg.connect(**connection_params(), autocommit=True, row_factory=dict_row) as session:
-        while marked and time.monotonic() < deadline:
+        while marked and (len(marked) == found or time.monotonic() < deadline):
             # The row's lock keeps a next turn, and any other pruner, waiting.
             with changing() as change, connection.cursor() as cursor:
                 cursor.execute("SET LOCAL idle_in_transaction_session_timeout = '5min'")
@@ -33,4 +33,4 @@ def prune_some() -> bool:
                     PostgresSaver(session).prune([str(thread.pk)], strategy="keep_latest")
                     change.update(thread, pruned_turn=thread.turn)
                     change.record(EventType.THREAD_PRUNED, thread, WORKER)
-    return True
+    return found - len(marked)

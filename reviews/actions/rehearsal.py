@@ -1,6 +1,7 @@
 """What a draft policy would have done to past reviews. It changes nothing."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from django.db.models import F, Q
@@ -35,13 +36,14 @@ class Rehearsal:
         ]
 
 
-def rehearse(text: str) -> Rehearsal:
+def rehearse(text: str, advanced: Callable[[int], object] = int) -> Rehearsal:
     rules, result = policy.parse(clean(text)), Rehearsal()
     result.rules.update(dict.fromkeys((rule.name for rule in rules.rules), 0))
     past = Review.objects.filter(thread__erased_at=None).annotate(input=F("thread__input")).order_by("-pk")
     older = Q()
     while result.reviews < MOST and (page := list(past.filter(older).prefetch_related("decisions")[:PAGE])):
         older = Q(pk__lt=page[-1].pk)
+        advanced(len(page))
         for review in page:
             terms = policy.judge(rules, review.pause, pipeline=review.pipeline, input=review.input)
             result.reviews += 1

@@ -54,7 +54,7 @@ class TriggerAdmin(EndpointAdmin):
 
 @admin.register(Subscription)
 class SubscriptionAdmin(EndpointAdmin):
-    list_display = ["url", "events", "enabled", "deliveries"]
+    list_display = ["url", "events", "pipelines", "enabled", "deliveries"]
     fields = ["id", *list_display, "old_secret_until", "created_at"]
     log = ("delivery", "address")
 

@@ -1,6 +1,7 @@
 """Checking the log where it is stored."""
 
 import contextlib
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 
 from django.db import connection
@@ -19,11 +20,11 @@ SHORTENED = """SELECT chain_length, id FROM reviews_thread t WHERE NOT EXISTS (
 CLOCK_SKEW = timedelta(hours=1)
 
 
-def verify_database(kept: bytes | None = None) -> Summary:
+def verify_database(kept: bytes | None = None, metered: Callable[[export.Lines], Iterable[bytes]] = iter) -> Summary:
     """What an export would show, and what it could not: events in no seal, and those lost before any seal."""
     seals.seal_all()
     with contextlib.closing(export.sealed_lines()) as lines:
-        summary = verify(lines, seals.public_key(), kept)
+        summary = verify(metered(lines), seals.public_key(), kept)
     with connection.cursor() as cursor:
         cursor.execute(STRAY)
         for (id,) in cursor.fetchall():

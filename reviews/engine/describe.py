@@ -27,6 +27,8 @@ async def _describe(name: str, source: Source, description: str) -> Pipeline:
         async with source.build({"configurable": {}}) as graph:
             graphs = dict(_graphs(graph))
             pipeline.nodes = sorted(at + name for at, each in graphs.items() for name in each.nodes if name[:2] != "__")
+            runnables = [node.bound for each in graphs.values() for node in each.nodes.values()]
+            pipeline.tools = sorted({name for each in runnables for name in getattr(each, "tools_by_name", ())})
             pipeline.accepts = accepts(graph)
             # A graph that cannot be drawn, or given a form, can still run.
             with contextlib.suppress(Exception):

@@ -42,7 +42,7 @@ class Source:
     traceback: str = ""
 
     def fail(self, error: BaseException) -> None:
-        self.error = f"{self.path} failed to load. {type(error).__name__}: {error}"
+        self.error = f"{self.path} failed to load. {_explain(error)}"
         self.traceback = "".join(traceback.format_exception(error))
 
     @property
@@ -69,8 +69,26 @@ class Source:
             elif isinstance(graph, contextlib.AbstractContextManager):
                 graph = stack.enter_context(graph)
             if not isinstance(graph, StateGraph | Pregel):
-                raise Unloadable(f"{self.path} gave a {type(graph).__name__}, and not a graph.")
+                raise Unloadable(f"{self.path} gave a value of type {type(graph).__name__}, and not a graph.")
             yield _as_root(graph)
+
+
+def _explain(error: BaseException) -> str:
+    """What went wrong, where in the project, and the usual cure."""
+    if isinstance(error, Unloadable):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    text = f"{type(error).__name__}: {error}"
+    for frame in reversed(frames):
+        if (path := Path(frame.filename)).is_relative_to(Path.cwd()) and not path.is_relative_to(sys.prefix):
+            text += f", at line {frame.lineno} of {path.name}"
+            break
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        package = error.name.partition(".")[0].replace("_", "-")
+        return f"{text}. Install the package that has it, likely `pip install {package}`, or add it to `dependencies`."
+    if isinstance(error, KeyError) and frames[-1].filename == "<frozen os>":
+        return f"{text}. Set that variable for `hitl`, or in the file that `env` names in langgraph.json."
+    return text
 
 
 def _parameters(factory: Any) -> dict[str, inspect.Parameter]:
@@ -125,7 +143,9 @@ def load(project: Project) -> dict[str, Source]:
         try:
             target = resolve(source.path, project)
             if not isinstance(target, StateGraph | Pregel) and not callable(target):
-                raise Unloadable(f"It is a {type(target).__name__}, and not a graph or a function that makes one.")
+                raise Unloadable(
+                    f"Its type is {type(target).__name__}: that is not a graph or a function that makes one."
+                )
             source.target = _as_root(target) if isinstance(target, StateGraph | Pregel) else target
         except (Exception, SystemExit) as error:
             source.fail(error)
@@ -137,7 +157,11 @@ def resolve(reference: str, project: Project) -> Any:
     if not place or not name:
         raise Unloadable('Write it as "./file.py:name" or "package.module:name".')
     is_file = place.endswith(".py") or "/" in place
-    return getattr(_import_file(project.folder / place, project) if is_file else importlib.import_module(place), name)
+    module = _import_file(project.folder / place, project) if is_file else importlib.import_module(place)
+    if not hasattr(module, name):
+        graphs = ", ".join(key for key, value in vars(module).items() if isinstance(value, StateGraph | Pregel))
+        raise Unloadable(f"It has nothing named {name!r}." + (graphs and f" Its graphs are: {graphs}."))
+    return getattr(module, name)
 
 
 def _import_file(path: Path, project: Project) -> ModuleType:

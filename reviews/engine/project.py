@@ -55,7 +55,9 @@ class Project:
 
 def read_project(path: Path) -> Project:
     if not path.is_file():
-        raise Invalid(f"There is no {path}. Run this beside your langgraph.json, or name it in HITL_CONFIG.")
+        raise Invalid(
+            f"There is no {path}. Run this beside yours, name it in HITL_CONFIG, or write one with `hitl init`."
+        )
     try:
         file = File.model_validate(jsondata.parse(path.read_bytes()))
     except Refusal as error:

@@ -4,7 +4,10 @@ import getpass
 import sys
 from argparse import ArgumentParser
 
-from reviews.errors import Invalid, NotFound
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+
+from reviews.errors import NotFound
 from reviews.models import User
 
 
@@ -27,6 +30,11 @@ def read_password(from_stdin: bool) -> str | None:
         return read_line()
     if not sys.stdin.isatty():
         return None
-    if (password := getpass.getpass()) != getpass.getpass("Password again: "):
-        raise Invalid("The two passwords differ.")
-    return password
+    while True:
+        try:
+            validate_password(password := getpass.getpass())
+            if password == getpass.getpass("Password again: "):
+                return password
+            print("The two passwords differ.", file=sys.stderr)
+        except ValidationError as error:
+            print(*error.messages, file=sys.stderr)

@@ -46,7 +46,7 @@ class Scheme(models.TextChoices):
 
 
 class Trigger(Endpoint):
-    EXPRESSIONS = ("when", "input", "context")
+    EXPRESSIONS = ("when", "input", "context", "requested_by")
 
     name = models.SlugField(primary_key=True)
     pipeline = models.TextField()
@@ -54,6 +54,7 @@ class Trigger(Endpoint):
     when = models.TextField(blank=True, help_text="CEL: whether a delivery starts a thread.")
     input = models.TextField(blank=True, help_text="CEL: the thread's input. Blank sends the body.")
     context = models.TextField(blank=True, help_text="CEL: the thread's context.")
+    requested_by = models.TextField(blank=True, help_text="CEL: the name of the account that is its requester.")
 
     def __str__(self) -> str:
         return self.name
@@ -99,6 +100,7 @@ class Subscription(Endpoint):
     id: "models.UUIDField[UUID, UUID]" = models.UUIDField(primary_key=True, default=new_id)
     url = models.TextField()
     events = ArrayField(models.TextField(), help_text="Types, or a family such as review.*.")
+    pipelines = ArrayField(models.TextField(), default=list, blank=True, help_text="Empty for all of them.")
 
     def __str__(self) -> str:
         return self.url

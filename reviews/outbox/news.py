@@ -88,3 +88,8 @@ def _of_failures(events: QuerySet[Event]) -> Iterable[Item]:
         yield Item(
             failures[thread.pk], FAILED, title, thread.get_absolute_url(), queues[thread.pk], thread.requester_id
         )
+
+
+def is_for_subscribers(type: EventType, thread: Thread) -> bool:
+    """A receiver would take a branch's `thread.completed` for its pipeline's. A failure needs a person."""
+    return not thread.parent_id or not type.startswith("thread.") or type == EventType.THREAD_FAILED

@@ -5,11 +5,13 @@ from typing import Any
 import orjson
 from django.conf import settings
 from django.db import connection
+from django.db.models import Exists
 from django.utils import timezone
 from standardwebhooks import Webhook
 
 from reviews.audit import chain
-from reviews.models import Delivery, Event, Subscription
+from reviews.audit.vocabulary import EventType
+from reviews.models import Delivery, Event, Subscription, Thread
 from reviews.outbox import outbound
 
 LARGEST_BODY = 256 * 1024
@@ -19,10 +21,11 @@ def send(delivery: Delivery) -> str:
     subscription = Subscription.objects.filter(pk=delivery.address, enabled=True).first()
     if subscription is None:
         raise outbound.Unwanted("The subscription is disabled or removed.")
-    columns = ("type", "at", "actor", "review_id", "hash", "content__data", "thread__pipeline")
+    columns: tuple[str, ...] = ("type", "at", "actor", "review_id", "hash", "content__data")
+    columns += tuple(f"thread__{name}" for name in ("pipeline", "key", "ancestors", "route", "position"))
     event = Event.objects.select_related("content", "thread").only(*columns).get(deliveries=delivery)
-    connection.close()  # A slow receiver must not keep it from the pool.
     id, now, body = f"msg_{event.hash[:32]}", timezone.now(), _body(event)
+    connection.close()  # A slow receiver must not keep it from the pool.
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "hitl-console",
@@ -39,6 +42,9 @@ def _body(event: Event) -> bytes:
         "event": str(event.pk),
         "pipeline": event.thread.pipeline,
         "thread": event.thread_id,
+        "key": event.thread.key,
+        "root": event.thread.root_id,
+        "branch": event.thread.branch_name,
         "review": event.review_id,
         "actor": event.actor,
         "url": settings.SITE_URL
@@ -48,5 +54,15 @@ def _body(event: Event) -> bytes:
     def message(details: dict[str, Any]) -> bytes:
         return orjson.dumps({"type": event.type, "timestamp": chain.timestamp(event.at), "data": details | about})
 
-    whole = message(event.data or {})
+    whole = message((event.data or {}) | _final_state(event))
     return whole if len(whole) <= LARGEST_BODY else message({"truncated": True})
+
+
+def _final_state(event: Event) -> dict[str, Any]:
+    if event.type != EventType.THREAD_COMPLETED:
+        return {}
+    # A next turn replaces the state, and must not be reported as this one's.
+    later = Event.objects.filter(thread=event.thread_id, pk__gt=event.pk, type=EventType.THREAD_CONTINUED)
+    return dict(
+        Thread.objects.filter(~Exists(later), pk=event.thread_id).values("state").first() or {"truncated": True}
+    )

@@ -71,10 +71,13 @@ def _judge(trigger: Trigger, message: Message) -> dict[str, Any]:
     variables = {"body": body, "headers": {k: v for k, v in message.headers.items() if k not in CREDENTIALS}}
     if not _evaluate(trigger, "when", variables, True):
         return {"outcome": Outcome.IGNORED, "reason": f"This is false: {trigger.when}", "fingerprint": filtered}
+    if not isinstance(requester := _evaluate(trigger, "requested_by", variables, ""), str):
+        raise Invalid("The trigger's expression must give an account's name, as text.", field="requested_by")
     thread, is_new = threads.start(
         trigger.pipeline,
         _evaluate(trigger, "input", variables, body),
         context=_evaluate(trigger, "context", variables, None),
+        requested_by=requester or None,
         actor=Actor(f"trigger:{trigger.name}", via={"trigger": trigger.name}),
         # For twins that arrive together, before either has a receipt.
         idempotency_key=key,

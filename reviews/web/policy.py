@@ -10,10 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 
 from reviews.actions.actor import Actor, require_admin
+from reviews.actions.advice import advise
 from reviews.actions.policies import apply_policy
 from reviews.actions.rehearsal import rehearse
 from reviews.errors import Invalid, Malformed, ReviewChanged
-from reviews.models import Policy
+from reviews.models import Pipeline, Policy
 from reviews.web.audit.access import for_auditors, require_auditor
 from reviews.web.http import Request, first_page
 from reviews.web.rendering import text
@@ -33,6 +34,7 @@ def editor(request: Request) -> HttpResponse:
                 return redirect("policy_version", apply_policy(draft, actor=actor, based_on=based_on).version)
             result = rehearse(draft)
             context |= {"based_on": based_on, "rehearsal": result, "matches": list(result.rules.items())}
+            context["notes"] = list(advise(draft, Pipeline.objects.all()))
         except ReviewChanged:
             # The page now shows what the draft would undo, so a second Apply is a choice.
             context["is_overtaken"] = True
@@ -57,7 +59,9 @@ def version(request: HttpRequest, number: int) -> HttpResponse:
 
 def _page(request: HttpRequest, template: str, shown: Policy | None, context: dict[str, Any]) -> HttpResponse:
     versions, has_more = first_page(Policy.objects.defer("text").order_by("-version"))
-    about = {"policy": shown, "source": shown and text.code(shown.text, "toml")}
+    about: dict[str, Any] = {"policy": shown, "source": shown and text.code(shown.text, "toml")}
+    if shown and shown.version == versions[0].version and request.method != "POST":
+        about["notes"] = list(advise(shown.text, Pipeline.objects.all()))
     return render(request, template, context | about | {"versions": versions, "has_more": has_more})
 
 

@@ -18,8 +18,8 @@ from tests.support.console import eventually
 
 @pytest.fixture
 def subscribe(hub):
-    def add(receiver, *events):
-        result = hub.run("subscription", "add", receiver.url, *(f"--event={each}" for each in events))
+    def add(receiver, *events, options=()):
+        result = hub.run("subscription", "add", receiver.url, *options, *(f"--event={each}" for each in events))
         return json.loads(result.stdout)
 
     yield add
@@ -58,6 +58,28 @@ def test_events_arrive_signed_and_a_rotation_signs_with_both_secrets(hub, subscr
     eventually(lambda: hub.sql("SELECT count(*) FROM procrastinate_jobs") == [(0,)])
     assert hub.run("erase", thread["id"]).returncode == 0
     assert hub.sql("SELECT count(*) FROM reviews_delivery") == [(0,)]
+
+
+def test_a_pipelines_subscriber_hears_of_one_completion_with_its_state_and_none_of_its_branches(
+    hub, subscribe, receiver
+):
+    subscribe(receiver, "thread.completed", "review.opened", options=["--pipeline", "branches"])
+    root = hub.api("root")
+    root.decide(root.start("simple"))
+    parent = root.until(root.start("branches", key="release 7"), reviews=2)
+    for review in parent["reviews"]:
+        root.decide(review)
+    state = root.until(parent, status="completed")["state"]
+    eventually(lambda: len(receiver.seen) == 3)
+    assert hub.sql("SELECT count(*) FROM reviews_delivery") == [(3,)]
+    data = {each.json["data"]["branch"]: each.json["data"] for each in receiver.seen}
+    assert {each["root"] for each in data.values()} == {parent["id"]} and "legal" in data
+    assert (data[None]["key"], data[None]["state"]) == ("release 7", state)
+
+    root.act(parent, "input", input={})
+    hub.sql("UPDATE reviews_delivery SET status = 'pending', due_at = now() WHERE event_id = %s", data[None]["event"])
+    (late,) = eventually(lambda: [each.json["data"] for each in receiver.seen if "truncated" in each.json["data"]])
+    assert "state" not in late
 
 
 def test_a_failure_is_retried_under_one_id_for_days_and_can_be_redelivered(hub, admin, subscribe, receiver):

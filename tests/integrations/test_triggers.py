@@ -1,4 +1,3 @@
-import hmac
 import html
 import json
 import re
@@ -19,6 +18,7 @@ from reviews.models.integrations import new_secret
 from reviews.triggers.schemes import GitHub
 from tests.support import demo
 from tests.support.console import refusal, signed
+from tests.support.webhooks import from_github
 
 BODY = '{"value": "Ship it?"}'
 OPENED = json.dumps({"action": "opened", "issue": {"title": "Crème + 100% & more"}}, ensure_ascii=False)
@@ -32,16 +32,6 @@ def client(console):
 
 def trigger(**fields):
     return endpoints.save_trigger(Trigger(name=uuid4().hex), pipeline="simple", actor=OPERATOR, **fields)
-
-
-def from_github(client, hook, body, event="issues", secret=None, **headers):
-    signature = hmac.new((secret or hook.secret).encode(), body.encode(), "sha256").hexdigest()
-    headers |= {
-        "X-Hub-Signature-256": f"sha256={signature}",
-        "X-GitHub-Event": event,
-        "X-GitHub-Delivery": str(uuid4()),
-    }
-    return client.post(hook.path, content=body, headers=headers)
 
 
 def test_githubs_published_example_passes():
@@ -128,6 +118,14 @@ def test_rotation_overlaps_and_an_admin_sees_why_each_delivery_fared_as_it_did(c
     events = [each for each in Event.objects.filter(thread=None).order_by("pk") if each.data.get("name") == hook.name]
     assert [each.type.partition(".")[2] for each in events] == ["created", "rotated", "rotated", "disabled", "enabled"]
     assert "whsec_" not in str([each.data for each in events])
+
+
+def test_a_trigger_can_name_the_requester(client):
+    hook = trigger(scheme="github", requested_by="body.sender.login")
+    started = from_github(client, hook, '{"sender": {"login": "Ana"}}').json()["thread"]
+    assert Thread.objects.get(pk=started).requested_by == "Ana"
+    for nameless in ('{"sender": {}}', '{"sender": {"login": 7}}'):
+        assert from_github(client, hook, nameless).json()["field"] == "requested_by"
 
 
 def test_a_trigger_can_take_the_senders_own_secret(console, client):

@@ -11,8 +11,7 @@ def test_a_live_backup_restores_elsewhere_where_its_threads_resume_and_its_audit
     contract = shop.until(shop.start("contract", {"vendor": "Halden"}), reviews=2)
     (tmp_path / "seal").write_text(live.run("audit", "seal").stdout)
     busy = [shop.start("refund", demo.REFUND, wait=0) for _ in range(10)]
-    address = live.run("database").stdout.strip()
-    live.postgres("pg_dump", "--dbname", address, "--format=custom", "--file", tmp_path / "dump")
+    live.postgres("pg_dump", "--format=custom", "--file", tmp_path / "dump")
     live.api("ana").decide(refund, "reject")
     (tmp_path / "later seal").write_text(live.run("audit", "seal").stdout)
     live.stop()

@@ -223,3 +223,9 @@ def test_a_draft_is_tested_against_the_past_and_a_faulty_one_changes_nothing(con
     draft.write_text("")
     assert "remove every rule" in console.run("policy", "apply", draft).stderr
     assert console.sql("SELECT version FROM reviews_policy") == [(1,)]
+
+
+def test_a_misspelt_tool_is_pointed_out(console, tmp_path):
+    (tmp_path / "draft.toml").write_text('[[rules]]\nname = "typo"\nwhen = \'tool == "pya" || tool == "wipe"\'')
+    notes = console.run("policy", "test", tmp_path / "draft.toml").stderr
+    assert (notes.count("Note"), "the tool 'pya'" in notes, "pay, transfer" in notes) == (1, True, True)

@@ -39,6 +39,7 @@ FILES = {
     "libs/helpers/__init__.py": "WORD = 'from a dependency'",
     "my graphs/email.py": GRAPH,
     "email.py": GRAPH,
+    "unset.py": "import os; os.environ['NO_SUCH_KEY']",
     "broken.py": "import not_installed",
     "factories.py": """
         import contextlib, os
@@ -79,9 +80,10 @@ WORKING = {
     "served": "./factories.py:served",
 }
 BROKEN = {
-    "broken": ("./broken.py:graph", "No module named 'not_installed'"),
+    "broken": ("./broken.py:graph", "'not_installed', at line 1 of broken.py. Install the package"),
+    "unset": ("./unset.py:graph", "KeyError: 'NO_SUCH_KEY', at line 1 of unset.py. Set that variable"),
     "no_file": ("./nowhere.py:graph", "There is no file"),
-    "no_name": ("./factories.py:grpah", "grpah"),
+    "no_name": ("shop.base:grpah", "nothing named 'grpah'. Its graphs are: builder, graph."),
     "no_graph": ("./factories.py:number", "not a graph"),
     "failing": ("./factories.py:failing", "no key"),
 }

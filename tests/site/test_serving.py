@@ -14,6 +14,7 @@ import httpx
 import psutil
 import pytest
 
+from tests.support import demo
 from tests.support.console import ROOT, Api, Console, eventually, refusal, signed
 
 
@@ -56,6 +57,8 @@ def test_serve_restarts_what_dies_and_leaves_nothing_behind(private):
     private.serve()
     assert [each.laddr.ip for each in private.server.net_connections() if each.status == "LISTEN"] == ["127.0.0.1"]
     paused = ana.start("successive")
+    rival = private.run("serve", "--port", "0", HITL_CONFIG=str(demo.CONFIG))
+    assert (rival.returncode, "its own HITL_DATA_DIR" in rival.stderr) == (1, True)
 
     for part in (private.part("web"), private.part("worker")):
         part.kill()
@@ -92,7 +95,7 @@ def test_what_stops_serve_is_named_without_a_traceback(console, tmp_path):
             (["--port", str(console.port)], {}, "Address already in use"),
             (["--port", "0"], {"HITL_DATABASE_URL": unreachable}, "Cannot reach the database"),
             ([], {"HITL_DATABASE_URL": "mysql://me:hunter2@localhost/hitl"}, "HITL_DATABASE_URL must be like"),
-            ([], {"HITL_CONFIG": str(tmp_path / "langgraph.json")}, "There is no"),
+            ([], {"HITL_CONFIG": str(tmp_path / "langgraph.json")}, "hitl init"),
             ([], {"HITL_URL": "example.com"}, "HITL_URL must be like"),
         ]:
             result = console.run("serve", *arguments, **env)
@@ -173,7 +176,10 @@ def test_init_writes_the_readmes_project_and_doctor_says_what_is_wrong_with_one(
         (tmp_path / name).read_text() in (ROOT / "README.md").read_text() for name in ("graph.py", "langgraph.json")
     )
     console.run("trigger", "add", "refunds", "--pipeline", "refund")
-    assert console.run("doctor").returncode == 0
+    (tmp_path / "policy.toml").write_text('[[rules]]\nname = "typo"\nwhen = \'pipeline in ["refund", "refnud"]\'')
+    assert "'refnud', which is not" in console.run("policy", "apply", tmp_path / "policy.toml").stderr
+    well = console.run("doctor")
+    assert (well.returncode, well.stdout.count("which is not among")) == (0, 1)
     (tmp_path / "graph.py").write_text("import not_installed")
     ill = console.run("doctor", HITL_SECRET_KEY="another")
     assert (ill.returncode, ill.stdout.count("FAULT"), ill.stderr) == (1, 2, "")

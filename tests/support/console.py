@@ -19,8 +19,6 @@ import psutil
 import psycopg
 from standardwebhooks import Webhook
 
-from hitl_site.database import keeper
-
 ROOT = Path(__file__).parents[2]
 PROJECT = ROOT / "tests/project/langgraph.json"
 HITL = [sys.executable, "-P", "-m", "hitl_site"]
@@ -165,8 +163,8 @@ class Console:
 
     def postgres(self, program, *arguments):
         """Run one of PostgreSQL's own programs on this database."""
-        address = self.env["HITL_DATABASE_URL"]
-        subprocess.run([keeper.programs() / program, "--dbname", address, *arguments], check=True, timeout=120)
+        result = self.run("database", program, *arguments)
+        assert result.returncode == 0, result.stderr
 
     def sql(self, query, *params):
         with psycopg.connect(**self.database, autocommit=True) as connection:

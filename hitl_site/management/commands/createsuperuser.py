@@ -1,7 +1,6 @@
 from typing import Any
 
-from django.core.management import CommandError
-
+from reviews.errors import Invalid
 from reviews.management.base import ConsoleCommand
 
 
@@ -11,4 +10,4 @@ class Command(ConsoleCommand):
     needs_schema = False
 
     def handle(self, **options: Any) -> None:
-        raise CommandError("Use `hitl adduser NAME --role admin`.")
+        raise Invalid("Use `hitl adduser NAME --role admin`.")

@@ -9,7 +9,6 @@ from uuid import uuid4
 
 import httpx
 from django.conf import settings
-from django.core.management import CommandError
 from standardwebhooks import Webhook
 
 from hitl_site.folders import generated_secret
@@ -20,6 +19,7 @@ from reviews.actions.actor import OPERATOR, Actor
 from reviews.actions.endpoints import save_trigger
 from reviews.actions.policies import apply_policy
 from reviews.demo import seeds
+from reviews.errors import Invalid
 from reviews.models import ACTIVE, Policy, Review, Role, Thread, Trigger, User
 
 ACCOUNTS = {"admin": Role.ADMIN, "ana": Role.REVIEWER, "ben": Role.REVIEWER, "auditor": Role.AUDITOR}
@@ -76,7 +76,7 @@ class Command(serve.Command):
         try:
             httpx.get(f"{url}/healthz", trust_env=False).raise_for_status()
         except httpx.HTTPError:
-            raise CommandError(f"No demo is running at {url}. Start it with `hitl demo`.") from None
+            raise Invalid(f"No demo is running at {url}. Start it with `hitl demo`.") from None
         trigger = Trigger.objects.get(name="refunds")
         headers = {
             "webhook-id": id,

@@ -3,9 +3,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError
-
 from hitl_site import starter
+from reviews.errors import Invalid
 from reviews.management.base import ConsoleCommand
 
 FILES = ("graph.py", "langgraph.json")
@@ -21,7 +20,7 @@ class Command(ConsoleCommand):
     def handle(self, *, folder: Path, **options: Any) -> None:
         for name in FILES:
             if (folder / name).exists():
-                raise CommandError(f"{folder / name} exists, so nothing was written. Name another folder.")
+                raise Invalid(f"{folder / name} exists, so nothing was written. Name another folder.")
         folder.mkdir(parents=True, exist_ok=True)
         for name in FILES:
             shutil.copyfile(Path(starter.__file__).with_name(name), folder / name)

@@ -4,11 +4,12 @@ from typing import Any
 
 import httpx
 from django.conf import settings
-from django.core.management import CommandError
 
 from hitl_site import listening
+from hitl_site.database import private
 from hitl_site.supervisor import Supervisor
 from reviews.engine.project import read_project
+from reviews.errors import Invalid
 from reviews.management.base import ConsoleCommand, require_schema
 from reviews.models import Pipeline, User
 
@@ -23,12 +24,14 @@ class Command(ConsoleCommand):
 
     def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
         if workers < 1:
-            raise CommandError("--workers must be at least 1. `hitl web` serves without a worker.")
+            raise Invalid("--workers must be at least 1. `hitl web` serves without a worker.")
         read_project(settings.GRAPHS_CONFIG)
         # Held here, so that requests wait, and are not refused, while the web process restarts.
         listener = listening.listen(host, port)
         url = (os.environ.get("HITL_URL") or listening.address(listener)).rstrip("/")
         require_schema(upgrade=True)
+        if settings.PRIVATE_DATABASE:
+            private.dedicate(settings.DATA_DIR, settings.GRAPHS_CONFIG)
         commands = [["web", "--fd", str(listener.fileno())], *[["worker"]] * workers]
         with Supervisor(commands, {"HITL_URL": url}, {"web": [listener.fileno()]}) as supervisor:
             announced = False

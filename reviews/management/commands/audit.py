@@ -1,15 +1,21 @@
 import signal
 import sys
 from argparse import ArgumentParser, FileType
+from collections.abc import Iterable
 from typing import IO, Any
 
-from django.core.management import CommandError
+from django.db.models import Max
 
 from reviews.audit import export, seals
 from reviews.audit.stored import verify_database
 from reviews.audit.verify import verify
-from reviews.management.base import ConsoleCommand, require_schema
+from reviews.errors import Invalid
+from reviews.management.base import ConsoleCommand, progress, require_schema
 from reviews.models import Event
+
+
+def _metered(lines: Iterable[bytes]) -> Any:
+    return progress("events", lines, Event.objects.aggregate(last=Max("pk"))["last"])
 
 
 class Command(ConsoleCommand):
@@ -43,19 +49,19 @@ class Command(ConsoleCommand):
             if action == "seal":
                 sys.stdout.buffer.write(closing)
             else:
-                is_csv = options["format"] == "csv"
-                sys.stdout.buffer.writelines(export.csv_lines(Event.objects.all()) if is_csv else export.sealed_lines())
+                lines = export.csv_lines(Event.objects.all()) if options["format"] == "csv" else export.sealed_lines()
+                sys.stdout.buffer.writelines(_metered(lines))
 
     def _verify(self, file: IO[bytes] | None, key: str | None, kept: bytes | None) -> None:
         if file:
             if key is None:
-                raise CommandError("Give --key, with the public key that `hitl audit key` printed at the source.")
-            summary = verify(file, key, kept)
+                raise Invalid("Give --key, with the public key that `hitl audit key` printed at the source.")
+            summary = verify(progress("events", file), key, kept)
         else:
             if key not in (None, seals.public_key()):
-                raise CommandError("--key is not this installation's key. Check HITL_SECRET_KEY.")
+                raise Invalid("--key is not this installation's key. Check HITL_SECRET_KEY.")
             require_schema()
-            summary = verify_database(kept)
+            summary = verify_database(kept, _metered)
         self.stdout.write(
             f"Intact: {summary.events:,} events ({summary.erased:,} erased) under {summary.seals:,} seals, "
             f"as of {summary.ended_at}."

@@ -2,23 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError
-
-from reviews import policy
 from reviews.actions.actor import OPERATOR
-from reviews.actions.policies import apply_policy, clean
+from reviews.actions.advice import advise
+from reviews.actions.policies import apply_policy
 from reviews.actions.rehearsal import rehearse
 from reviews.errors import Invalid
-from reviews.management.base import ConsoleCommand
-from reviews.models import User
-
-
-def _unstaffed(text: str) -> list[str]:
-    return [
-        f"Note: nobody is in {' or '.join(queue.groups) or 'a group'} yet, so only admins decide in the queue {name}."
-        for name, queue in policy.parse(clean(text)).queues.items()
-        if not User.objects.filter(groups__name__in=queue.groups, is_active=True).exists()
-    ]
+from reviews.management.base import ConsoleCommand, progress
+from reviews.management.pipelines import known_pipelines
 
 
 class Command(ConsoleCommand):
@@ -33,16 +23,17 @@ class Command(ConsoleCommand):
             text = file.read_text("utf-8-sig")
             if not text.strip():
                 raise Invalid("It is empty, which would remove every rule. To mean that, put a comment in it.")
-            for warning in _unstaffed(text):
-                self.stderr.write(warning)
+            for note in advise(text, known_pipelines()):
+                self.stderr.write(f"Note: {note}")
             if action == "apply":
                 self.stdout.write(f"{apply_policy(text, actor=OPERATOR)} of the policy is in force.")
                 return
-            result = rehearse(text)
+            with progress("reviews") as meter:
+                result = rehearse(text, meter.update)
         except UnicodeDecodeError:
-            raise CommandError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+            raise Invalid(f"{file} is not UTF-8. Save it as UTF-8.") from None
         except (OSError, Invalid) as error:
-            raise CommandError(f"{file}: {error}") from None
+            raise Invalid(f"{file}: {error}") from None
         rules = (f"{count:8,}  {name}" for name, count in result.rules.items())
         overruled = (f"People decided otherwise: {each.get_absolute_url()}" for each in result.overruled)
         self.stdout.write("\n".join(["\n  ".join(result.summary()), *rules, *overruled]))

@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from datetime import timedelta
 from typing import Any
 
-from django.core.management import CommandError
 from django.utils import timezone
 
 from reviews.actions.actor import OPERATOR
 from reviews.actions.pruning import prune_some
 from reviews.actions.retention import request_pruning
-from reviews.management.base import ConsoleCommand
+from reviews.errors import Invalid
+from reviews.management.base import ConsoleCommand, progress
 from reviews.models import Thread
 
 
@@ -20,9 +20,10 @@ class Command(ConsoleCommand):
 
     def handle(self, *, days: int, **options: Any) -> None:
         if not 0 <= days <= 36500:
-            raise CommandError("--days must be from 0 to 36500.")
+            raise Invalid("--days must be from 0 to 36500.")
         old = Thread.objects.filter(updated_at__lt=timezone.now() - timedelta(days))
         count = request_pruning(old, actor=OPERATOR)
-        while prune_some():
-            pass
+        with progress("threads", total=count) as meter:
+            while done := prune_some():
+                meter.update(done)
         self.stdout.write(f"Threads pruned: {count:,}.")

@@ -2,15 +2,12 @@ import re
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
-
 from reviews.actions.actor import OPERATOR
 from reviews.actions.endpoints import save_trigger
-from reviews.actions.inputs import runnable_pipeline
-from reviews.engine.project import read_project
 from reviews.errors import Invalid
 from reviews.management.accounts import read_line
 from reviews.management.endpoints import EndpointCommand
+from reviews.management.pipelines import check_pipeline
 from reviews.models import Scheme, Trigger
 
 FIELDS = ("pipeline", "scheme", *Trigger.EXPRESSIONS)
@@ -32,6 +29,9 @@ class Command(EndpointCommand):
             action.add_argument("--when", metavar="CEL", help="Whether a delivery starts a thread. Default: true")
             action.add_argument("--input", metavar="CEL", help="The thread's input. Default: body")
             action.add_argument("--context", metavar="CEL", help="The thread's context. Default: none")
+            action.add_argument(
+                "--requested-by", metavar="CEL", help="The account that may not approve its own request"
+            )
         for name in ("add", "rotate"):
             self.actions.choices[name].add_argument(
                 "--secret-stdin", action="store_true", help="Read a secret that the sender made from standard input"
@@ -58,10 +58,8 @@ class Command(EndpointCommand):
 
 
 def _save(trigger: Trigger, options: dict[str, Any]) -> Trigger:
-    pipeline, config = options["pipeline"], settings.GRAPHS_CONFIG
-    # Before the first `hitl serve`, no worker has published the pipelines yet.
-    if pipeline is not None and not (config.exists() and pipeline in read_project(config).graphs):
-        runnable_pipeline(pipeline)
+    if options["pipeline"] is not None:
+        check_pipeline(options["pipeline"])
     return save_trigger(
         trigger, actor=OPERATOR, **{name: options[name] for name in FIELDS if options[name] is not None}
     )
