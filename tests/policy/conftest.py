@@ -82,7 +82,7 @@ auto = "approve"
 @pytest.fixture(scope="package")
 def console(django_db_setup, tmp_path_factory):
     """Under the policy above. Ana and Ben are in no group; Fay and Finn are in finance, and Lea in leads."""
-    with site.fresh_console() as console:
+    with site.fresh_console(HITL_STEP_LIMIT="12") as console:
         console.tokens = dict(console.tokens)
         console.policy = tmp_path_factory.mktemp("policy") / "policy.toml"
         console.policy.write_bytes(POLICY.replace("\n", "\r\n").encode("utf-8-sig"))
@@ -90,7 +90,7 @@ def console(django_db_setup, tmp_path_factory):
         for name, group in [("fay", "finance"), ("finn", "finance"), ("lea", "leads")]:
             console.run("adduser", name, "--role", "reviewer", "--group", group)
             console.tokens[name] = console.run("token", name, "--decide").stdout.strip()
-        yield console.serve("--workers", "2")
+        yield console.serve(workers=2)
 
 
 @pytest.fixture

@@ -136,6 +136,11 @@ class TestAutomatic:
     def test_a_question_that_needs_an_answer_is_left_to_a_person(self, shop):
         assert "needs an answer" in shop.start("typed", {"rule": "waved"})["reviews"][0]["doubts"][0]
 
+    def test_a_loop_that_rules_would_keep_going_comes_to_a_person(self, root):
+        (review,) = root.start("revisit", {"rule": "waved"})["reviews"]
+        assert "last 12 reviews, so a person decides" in review["doubts"][0]
+        assert root.answer(review, False)["state"]["log"] == [True] * 12 + [False]
+
     def test_a_question_that_has_changed_is_left_to_a_person(self, case, root):
         paused = case.start("recomputed")
         case.set("amount", 15)
@@ -175,7 +180,7 @@ class TestDeadlines:
     def test_expiry_rejects_once_even_across_a_restart(self, console, shop, root):
         threads = [shop.start("simple", {"rule": "expiring"}) for _ in range(5)]
         console.stop()
-        console.serve("--workers", "2")
+        console.serve(workers=2)
         for thread in threads:
             root.until(thread, status="rejected")
             assert [self.kinds(root, thread).count(kind) for kind in ("review.expired", "review.decided")] == [1, 1]
