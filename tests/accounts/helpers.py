@@ -21,7 +21,7 @@ class Person(Visitor):
     def __init__(self, server, name, password=PASSWORD):
         self.server, self.name = server, name
         if password:
-            super().__init__(server.url, name, password, verify=False)
+            super().__init__(server.url, name, password)
         else:
             httpx.Client.__init__(self, base_url=server.url, trust_env=False, verify=False, timeout=60)
 

@@ -101,7 +101,7 @@ async def startup(row):
 
 async def scale_out(row):
     """Two web processes and three workers, of which one each is killed halfway."""
-    async with contestants.ours("--workers", "3") as first:
+    async with contestants.ours(workers=3) as first:
         console, port = first.console, free_port()
         web = console.spawn("web", "--port", str(port))
         second = contestants.Ours(console, f"http://127.0.0.1:{port}")

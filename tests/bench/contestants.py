@@ -16,7 +16,7 @@ from psycopg_pool import AsyncConnectionPool
 from reviews.steps import INTERRUPT
 from tests.bench import graphs
 from tests.support import site
-from tests.support.console import ROOT, eventually
+from tests.support.console import HITL, ROOT, eventually
 
 CONFIG = Path(__file__).with_name("langgraph.json")
 AEGRA = "aegra-api==0.11.0"
@@ -98,9 +98,9 @@ class Bare:
 
 
 @contextlib.asynccontextmanager
-async def ours(*arguments, config=CONFIG):
-    with await asyncio.to_thread(site.fresh_console, config) as console:
-        contestant = Ours(console.serve(*arguments))
+async def ours(workers=1, config=CONFIG):
+    with await asyncio.to_thread(site.fresh_console, config, program=HITL) as console:
+        contestant = Ours(console.serve(workers))
         async with contestant.session:
             yield contestant
 

@@ -15,7 +15,7 @@ from tests.bench import contestants
 from tests.bench.capacity import p95
 from tests.bench.wide import logged_in, milliseconds
 from tests.support import site
-from tests.support.console import Console, eventually
+from tests.support.console import HITL, Console, eventually
 
 # Copies of one real, decided cycle, spread over 90 days, 20 pipelines and 50 queues. Every tenth review is open.
 MULTIPLY = """
@@ -107,7 +107,7 @@ def _audit(row):
             for n in range(500):
                 change.record(EventType.THREAD_ADVANCED, thread, WORKER, steps=[{"node": "pay", "update": {"paid": n}}])
     seals.seal_all()
-    console = Console(*site.prepare())
+    console = Console(*site.prepare(), program=HITL)
     export, key = console.folder / "export.jsonl", console.run("audit", "key").stdout.strip()
     for name, arguments in [
         ("export", ["export"]),

@@ -6,6 +6,7 @@ import sys
 
 from tests.faults import kills, soak, takeover
 from tests.faults.shapes import SHAPES
+from tests.support.console import HITL
 
 PARTS = ["kills", "control", "soak", "takeover"]
 
@@ -30,7 +31,6 @@ if "soak" in parts:
     wrong += faults
 if "takeover" in parts:
     for fault, workers in [("kill", 1), ("kill", 2), ("suspend", 2)]:
-        say(
-            f"Takeover after {fault}, of {workers} workers: {takeover.seconds_until_work_goes_on(fault, workers):.1f} s"
-        )
+        seconds = takeover.seconds_until_work_goes_on(fault, workers, HITL)
+        say(f"Takeover after {fault}, of {workers} workers: {seconds:.1f} s")
 sys.exit("\n".join(wrong) or 0)

@@ -10,8 +10,11 @@ from tests.support.console import Case, eventually
 NEVER = 10**6
 
 
-def run(*, shapes=SHAPES, sample=None, seed=1, plain=False, report=lambda line: None):
-    """How many workers were killed, and the trials that went wrong. `sample` is how many points of a shape to try."""
+def run(*, shapes=SHAPES, sample=None, seed=1, plain=False, enough=None, report=lambda line: None):
+    """How many workers were killed, and the trials that went wrong.
+
+    `sample` is how many points of a shape to try, and `enough` how many faults to stop at.
+    """
     chance, killed, faults = random.Random(seed), 0, []
     with site.fresh_console() as console:
         fuse, api = console.folder / "fuse", console.api("root")
@@ -39,5 +42,7 @@ def run(*, shapes=SHAPES, sample=None, seed=1, plain=False, report=lambda line: 
                 killed += left <= 0  # Writes may share a commit, so a run can have a few points fewer than another.
                 if wrong := difference(outcome, expected):
                     faults.append(f"{shape.pipeline}, killed at point {point}: {wrong}")
+                if len(faults) == enough:
+                    return killed, faults
             report(f"  {shape.pipeline}: {killed - before[0]} kills, {len(faults) - before[1]} wrong")
     return killed, faults

@@ -73,11 +73,8 @@ class Soak:
         for kind, parts in self.parts.items():
             for which, process in enumerate(parts):
                 if process.poll() is not None:
-                    if (
-                        process.returncode != -signal.SIGKILL
-                        and "Cannot reach the database" not in process.last_words()
-                    ):
-                        self.gave_up.append(f"a {kind} process ended with {process.returncode}: {process.last_words()}")
+                    if process.poll() != -signal.SIGKILL and "Cannot reach the database" not in process.last_words():
+                        self.gave_up.append(f"a {kind} process ended with {process.poll()}: {process.last_words()}")
                     parts[which] = self.spawn(self.commands[kind][which])
 
     def wreak(self):

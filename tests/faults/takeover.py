@@ -2,18 +2,20 @@
 
 import time
 
+import psutil
+
 from tests.support import site
 from tests.support.console import Case, eventually
 
 
-def seconds_until_work_goes_on(fault, workers):
-    with site.fresh_console() as console:
-        console.serve("--workers", str(workers))
+def seconds_until_work_goes_on(fault, workers, program=None):
+    with site.fresh_console(program=program) as console:
+        console.serve(workers)
         eventually(lambda: len(console.sql("SELECT FROM procrastinate_workers")) == workers, 60)
         case = Case(console)
         thread = case.start("tells_its_worker", wait=0)
         (pid,) = eventually(lambda: case.effects)
-        victim = next(each for each in console.server.children() if each.pid == pid)
+        victim = psutil.Process(pid)
         getattr(victim, fault)()
         began = time.monotonic()
         eventually(lambda: len(case.effects) == 2, 60)

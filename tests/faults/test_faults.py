@@ -22,7 +22,7 @@ def test_a_killed_worker_changes_no_outcome():
 
 
 def test_the_harness_catches_a_plain_resume():
-    _, faults = kills.run(shapes=[shape for shape in SHAPES if shape.pipeline == "identical"], plain=True)
+    _, faults = kills.run(shapes=[shape for shape in SHAPES if shape.pipeline == "identical"], plain=True, enough=1)
     assert any("'state':" in fault for fault in faults)
 
 
@@ -60,7 +60,7 @@ def test_a_transaction_that_a_freeze_or_a_failover_ends_is_an_outage(console):
 
 
 def test_a_node_that_blocks_the_event_loop_is_not_started_again(fresh_console):
-    console = fresh_console().serve("--workers", "2")
+    console = fresh_console().serve(workers=2)
     case, root = Case(console), console.api("root")
     thread = case.start("blocking", wait=0)
     eventually(lambda: case.effects)
@@ -82,6 +82,8 @@ def test_sigterm_drains_at_a_step_boundary(fresh_console):
     listening = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%procrastinate%'"
     eventually(lambda: not console.sql(listening))
     case.set("go")
+    assert worker.wait(45) == 0
+    console.keep_a_worker()
     done = console.api("root").thread(thread)
     assert (done["status"], case.effects) == ("completed", ["first", "slow began", "slow ended", "last"])
     assert "thread.requeued" in [event["type"] for event in console.api("root").events(done)]
@@ -93,9 +95,11 @@ def test_a_thread_that_kills_its_worker_fails_and_takes_no_other_with_it(fresh_c
     bystander, poison = innocent.start("only_slow", wait=0), guilty.start("poison", wait=0)
     eventually(lambda: "slow began" in innocent.effects)
     guilty.set("go")
-    eventually(lambda: len(guilty.effects) >= 3 and innocent.effects.count("slow began") >= 4, 120)
+    eventually(
+        lambda: console.keep_a_worker() and len(guilty.effects) >= 3 and innocent.effects.count("slow began") >= 4, 120
+    )
     innocent.set("go")
-    assert "5 times in a row" in root.thread(poison, wait=60)["error"]
+    assert "5 times in a row" in eventually(lambda: console.keep_a_worker() and root.thread(poison, 0)["error"], 60)
     assert (root.thread(bystander)["status"], guilty.effects) == ("completed", ["killing"] * 5)
 
 

@@ -122,7 +122,9 @@ def test_a_stuck_receiver_delays_no_thread_and_its_delivery_outlives_the_worker(
     thread = hub.api("shop").start("simple")
     eventually(lambda: receiver.seen)
     assert hub.api("ana").decide(thread)["status"] == "completed"
-    hub.part("worker").kill()
+    (worker := hub.part("worker")).kill()
+    worker.wait()
+    hub.keep_a_worker()
     receiver.reply = lambda request: request.answer(204)
     assert delivery(hub)[1] == "pending"
     hub.sql("UPDATE reviews_delivery SET leased_until = now()")

@@ -93,7 +93,7 @@ def office(django_db_setup, tmp_path_factory):
         assert post.console.run("policy", "apply", folder / "policy.toml").returncode == 0
         post.console.sql("UPDATE reviews_user SET email = username || '@example.com'")
         post.console.run("adduser", "lee", "--role", "reviewer", "--group", "leads", "--email", "lee@example.com")
-        post.console.serve("--workers", "2")
+        post.console.serve(workers=2)
         yield post
     smtp.stop()
     servers.close()

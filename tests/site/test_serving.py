@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from tests.support import demo
-from tests.support.console import ROOT, Api, Console, eventually, refusal, signed
+from tests.support.console import HITL, ROOT, Api, Console, eventually, refusal, signed
 
 
 @pytest.fixture
@@ -23,7 +23,9 @@ def private(tmp_path):
     """No HITL_DATABASE_URL, and a data folder that does not exist yet, below one that only its owner may enter."""
     tmp_path.chmod(0o700)
     data = tmp_path / "my data" / ("long " * 25).strip()
-    with Console({"host": "", "port": 0, "dbname": ""}, {}, HITL_DATABASE_URL="", HITL_DATA_DIR=str(data)) as console:
+    with Console(
+        {"host": "", "port": 0, "dbname": ""}, {}, program=HITL, HITL_DATABASE_URL="", HITL_DATA_DIR=str(data)
+    ) as console:
         console.data = data
         yield console
     assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o700
@@ -104,7 +106,7 @@ def test_what_stops_serve_is_named_without_a_traceback(console, tmp_path):
 
 
 def test_several_processes_may_migrate_at_once(fresh_console):
-    console = fresh_console(template="template0")
+    console = fresh_console(template="template0", program=HITL)
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(lambda _: console.run("migrate"), range(3)))
     assert [(each.returncode, each.stderr) for each in results] == [(0, "")] * 3

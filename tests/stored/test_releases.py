@@ -46,6 +46,7 @@ def opened(request, django_db_setup):
         console.release, console.facts = request.param, json.loads((request.param / "facts.json").read_text())
         console.tokens = console.facts["tokens"]
         console.postgres("pg_restore", "--no-owner", "--single-transaction", request.param / "database.dump")
+        console.run("migrate").check_returncode()
         yield console.serve()
 
 

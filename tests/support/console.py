@@ -1,4 +1,4 @@
-"""A real `hitl serve`, and the people and programs that use it."""
+"""A running console, and the people and programs that use it."""
 
 import json
 import os
@@ -18,6 +18,8 @@ import httpx
 import psutil
 import psycopg
 from standardwebhooks import Webhook
+
+from tests.support.forks import Fork
 
 ROOT = Path(__file__).parents[2]
 PROJECT = ROOT / "tests/project/langgraph.json"
@@ -100,16 +102,21 @@ class Api(httpx.Client):
 
 
 class Console:
-    """`database` is one of the test run's PostgreSQL, with the cast's accounts and tokens in it."""
+    """`database` is one of the test run's PostgreSQL, with the cast's accounts and tokens in it.
 
-    def __init__(self, database, tokens, config=PROJECT, **env):
+    Its commands are forked, which is quick. With `program=HITL` each starts afresh, as a user's does.
+    """
+
+    _probe = httpx.Client(verify=False, trust_env=False, headers={"Connection": "close"})
+
+    def __init__(self, database, tokens, config=PROJECT, program=None, **env):
         self.port, self.tokens, self.database = free_port(), tokens, database
         self.url = f"http://127.0.0.1:{self.port}"
         self.folder = Path(tempfile.mkdtemp(dir=os.environ["HITL_DATA_DIR"]))
         url = f"postgresql://hitl@{quote(database['host'], safe='')}:{database['port']}/{database['dbname']}"
         ours = {"HITL_DATABASE_URL": url, "HITL_CONFIG": str(config), "WORLD": str(self.folder)}
         self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"} | ours | env
-        self.program, self.cwd, self.processes = HITL, ROOT, []
+        self.program, self.cwd, self.processes = program, ROOT, []
         self.api = cache(lambda name: Api(self.url, self.tokens[name]))
 
     def __enter__(self):
@@ -119,28 +126,41 @@ class Console:
         self.stop()
 
     def spawn(self, *arguments, program=None, log="log", **env):
-        with (self.folder / log).open("a") as output:
-            process = psutil.Popen(
-                [*(program or self.program), *arguments], cwd=self.cwd, env=self.env | env, stdout=output, stderr=output
-            )
+        path, env = self.folder / log, self.env | env
+        with path.open("a") as output:
+            if program := program or self.program:
+                process = psutil.Popen([*program, *arguments], cwd=self.cwd, env=env, stdout=output, stderr=output)
+            else:
+                process = Fork(arguments, self.cwd, env, os.devnull, path, path)
         self.processes.append(process)
         return process
 
-    def serve(self, *arguments):
-        self.server = self.spawn("serve", "--port", str(self.port), *arguments)
-        eventually(lambda: self.server.poll() is not None or self.is_ready(), 90)
-        assert self.server.poll() is None, self.log
+    def serve(self, workers=1):
+        """`hitl serve` if there is a `program`. Otherwise its parts, which nothing restarts."""
+        if self.program:
+            self.server = self.spawn("serve", "--port", str(self.port), "--workers", str(workers))
+            started = [self.server]
+        else:
+            commands = [("web", "--port", str(self.port)), *[("worker",)] * workers]
+            started = [self.spawn(*each, HITL_URL=self.env.get("HITL_URL", self.url)) for each in commands]
+        eventually(lambda: any(each.poll() is not None for each in started) or self.is_ready(), 90)
+        assert all(each.poll() is None for each in started), self.log
         return self
 
     def is_ready(self, path="/readyz"):
         try:
-            return httpx.get(self.url + path, verify=False, trust_env=False).is_success
+            return self._probe.get(self.url + path).is_success
         except httpx.TransportError:
             return False
 
     def part(self, name):
-        """The supervised web or worker process."""
-        return next((each for each in self.server.children() if name in each.cmdline()), None)
+        """A live web or worker process."""
+        if self.program:
+            return next((each for each in self.server.children() if name in each.cmdline()), None)
+        return next((each for each in self.processes if name in each.arguments and each.poll() is None), None)
+
+    def keep_a_worker(self):
+        return self.part("worker") or self.spawn("worker", HITL_URL=self.url)
 
     def stop(self):
         running, self.processes = [each for each in self.processes if each.poll() is None], []
@@ -151,15 +171,16 @@ class Console:
             process.wait(45)
 
     def run(self, *arguments, input="", **env):
-        return subprocess.run(
-            [*self.program, *arguments],
-            cwd=self.cwd,
-            env=self.env | env,
-            input=input,
-            capture_output=True,
-            text=True,
-            timeout=90,
-        )
+        env = self.env | env
+        if self.program:
+            command = [*self.program, *arguments]
+            return subprocess.run(
+                command, cwd=self.cwd, env=env, input=input, capture_output=True, text=True, timeout=90
+            )
+        files = [self.folder / uuid4().hex for _ in range(3)]
+        files[0].write_text(input, newline="")
+        code = Fork(arguments, self.cwd, env, *files).wait(90)
+        return subprocess.CompletedProcess(arguments, code, *(each.read_text() for each in files[1:]))
 
     def postgres(self, program, *arguments):
         """Run one of PostgreSQL's own programs on this database."""

@@ -11,7 +11,7 @@ REFUND = {"order": "A-1", "customer": "Marta Keller", "amount": 120, "currency":
 
 class Visitor(httpx.Client):
     def __init__(self, url, name, password=PASSWORD, **options):
-        super().__init__(base_url=url, trust_env=False, timeout=60, **options)
+        super().__init__(base_url=url, trust_env=False, timeout=60, **{"verify": False} | options)
         self.get("/accounts/login/")
         if name:
             self.submit("/accounts/login/", login=name, password=password)

@@ -10,6 +10,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from tests.support.console import CAST, PASSWORD, PROJECT, Console
+from tests.support.forks import cheapen_passwords
 
 
 @cache
@@ -17,6 +18,7 @@ def prepare():
     """Migrate, add the cast, and keep a copy to make fresh databases from. Returns the parameters and the tokens."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
+    cheapen_passwords()
     from reviews.actions.accounts import add_user, issue_token
     from reviews.actions.actor import OPERATOR
 
