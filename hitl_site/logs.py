@@ -14,8 +14,6 @@ class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         at, message = datetime.fromtimestamp(record.created, UTC).isoformat(), record.getMessage()
         fields = {name: value for name, value in getattr(record, "ids", {}).items() if value}
-        if isinstance(record.args, tuple) and str(record.msg).startswith("Thread %s"):
-            fields["thread"] = record.args[0]
         if record.exc_info and (error := record.exc_info[1]):
             # An error's text often quotes the value that caused it.
             fields["error"] = f"{type(error).__name__}: {error}" if self.error_text else type(error).__name__

@@ -46,6 +46,11 @@ class Lock(IntEnum):
     SEALING = 0x48495403
     TALLYING = 0x48495404
 
+    def take(self) -> None:
+        """Wait for it, and hold it until the transaction ends."""
+        with db.connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s, 0)", [self.value])
+
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     def call() -> T:

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 import orjson
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
@@ -148,11 +148,9 @@ class Change:
     def _site_chain_end(self) -> tuple[int, str]:
         if self._site_chain:
             return self._site_chain
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s, 0)", [Lock.SITE_CHAIN.value])
-        return Event.objects.filter(thread=None).order_by("-thread", "-number").values_list(
-            "number", "hash"
-        ).first() or (0, "")
+        Lock.SITE_CHAIN.take()
+        latest_first = Event.objects.filter(thread=None).order_by("-thread", "-number")
+        return latest_first.values_list("number", "hash").first() or (0, "")
 
     def flush(self) -> None:
         writes = []

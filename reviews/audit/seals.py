@@ -49,7 +49,7 @@ def _key(secret_key: str) -> Ed25519PrivateKey:
 def seal_some() -> int | None:
     """Make one seal, of the events that have waited longest. Returns the last one's id, or None if none waited."""
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s, 0)", [Lock.SEALING.value])
+        Lock.SEALING.take()
         cursor.execute(TAKE, [EVENTS_PER_SEAL])
         if not (taken := cursor.fetchall()):
             return None

@@ -120,7 +120,10 @@ class Engine:
             # If the database has gone, that may be the cause. This then raises, and the thread is recovered.
             await self.session.query("SELECT")
             outcome = _failure(run.halted or error)
-            log.warning("Thread %s failed at %r with %s", run.thread.pk, outcome["error_node"], type(error).__name__)
+            ids = {"thread": run.thread.pk}
+            log.warning(
+                "A thread failed at %r with %s", outcome["error_node"], type(error).__name__, extra={"ids": ids}
+            )
         if run.unsaved or outcome["status"] == ThreadStatus.FAILED:
             await saver.flush()
         return outcome | _position(run)

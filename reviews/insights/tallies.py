@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
@@ -25,8 +25,7 @@ def catch_up() -> None:
 
 @transaction.atomic
 def _add_some() -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s, 0)", [Lock.TALLYING.value])
+    Lock.TALLYING.take()
     since = Tally.objects.aggregate(until=Max("until"))["until"] or NEVER
     untallied = Review.objects.filter(closed_at__gt=since, closed_at__lt=timezone.now() - SETTLING)
     if not (until := untallied.order_by("closed_at")[:AT_ONCE].aggregate(until=Max("closed_at"))["until"]):

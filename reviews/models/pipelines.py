@@ -16,7 +16,6 @@ class Pipeline(models.Model):
     nodes = Document(default=list, help_text="The path of every node, those of subgraphs and branches included.")
     tools = Document(default=list, help_text="The names of the tools in those nodes.")
     edges = Document(default=dict, help_text="Of the graph, its subgraphs and its branches, by their nodes' prefix.")
-    published_at = models.DateTimeField(auto_now=True)
 
     class Meta:
         ordering = ["name"]
