@@ -1,12 +1,38 @@
+import re
 from abc import abstractmethod
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
+
+from babel.numbers import format_currency, is_currency
 
 from reviews.formats.base import STOP, Format, Vote
 from reviews.formats.schemas import Schema
 
 CHOICES = ("approve", "edit", "reject", "respond")
+MONEY_KEY = re.compile(r"(\w+_)?(amount|total|subtotal|price|cost|balance|fee)")
+
+
+def currency_of(key: str, record: dict[str, Any]) -> str | None:
+    """If this key of the record names an amount of money."""
+    currency = record.get("currency")
+    return currency if MONEY_KEY.fullmatch(key) and isinstance(currency, str) and is_currency(currency) else None
+
+
+def money(value: Any, currency: str) -> str | None:
+    """The amount with its currency's decimals, and more if it has more. None if it is no plain number."""
+    # Text is shown as money only if that leaves its digits as they are: "1.250" may mean a thousand and more.
+    if isinstance(value, str) and not re.fullmatch(r"-?[0-9]+\.[0-9]{2}", value):
+        return None
+    if not re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,8})?", str(value)):
+        return None
+    return format_currency(Decimal(str(value)), currency, "#,##0.00", locale="en", decimal_quantization=False)
+
+
+def choices_in(answer: Any) -> list[dict[str, Any]]:
+    """Each call's decision, from a valid answer in any of the formats."""
+    return answer if isinstance(answer, list) else list(answer.get("decisions", [answer]))
 
 
 @dataclass(frozen=True)
@@ -21,9 +47,13 @@ class Call:
     @property
     def summary(self) -> str:
         """Enough to tell it from another call of its tool in a list."""
-        short = [
-            str(each) for each in self.args.values() if type(each) in (str, int, float) and 0 < len(str(each)) <= 30
-        ]
+        amounts = {
+            key: f"{amount} {currency}"
+            for key, value in self.args.items()
+            if (currency := currency_of(key, self.args)) and (amount := money(value, currency))
+        }
+        shown = (self.args | amounts | {"currency": None} if amounts else self.args).values()
+        short = [str(each) for each in shown if type(each) in (str, int, float) and 0 < len(str(each)) <= 30]
         return f"{self.tool} ({', '.join(short[:3])})" if short else self.tool
 
 
@@ -56,8 +86,7 @@ class ToolCalls(Format):
         """What each call would run with under a valid answer, or None if it would not run."""
 
     def says_no(self, answer: Any) -> bool:
-        decisions = answer if isinstance(answer, list) else answer.get("decisions", [answer])
-        return {each["type"] for each in decisions} == {self.decision(self.calls[0], "reject")["type"]}
+        return {each["type"] for each in choices_in(answer)} == {self.decision(self.calls[0], "reject")["type"]}
 
     def subjects(self, vote: Vote | None) -> list[tuple[str, Any]]:
         arguments = self.arguments(vote.value) if vote else [call.args for call in self.calls]

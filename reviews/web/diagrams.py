@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from reviews.audit.vocabulary import EventType
 from reviews.models import Event, Pipeline, Review, Thread, ThreadStatus
+from reviews.web.rendering.shapes import step_name
 
 START, END = "__start__", "__end__"
 
@@ -24,8 +25,13 @@ def diagram(
         ways = {edge["source"]: edge["conditional"] for edge in drawn if edge["target"] == target}
         sources = [name for name in visits[:index] if name in ways]
         taken |= {(source, target) for source in sources if not ways[source] or source == sources[-1]}
-    edges = [edge | {"taken": (edge["source"], edge["target"]) in taken} for edge in drawn]
-    return json.dumps({"nodes": list(nodes.items()), "edges": edges})
+    edges = [
+        edge
+        | {"taken": (edge["source"], edge["target"]) in taken}
+        | {end: step_name(edge[end]) for end in ("source", "target")}
+        for edge in drawn
+    ]
+    return json.dumps({"nodes": [(step_name(name), mark) for name, mark in nodes.items()], "edges": edges})
 
 
 def thread_diagram(thread: Thread, events: list[Event], waiting: Iterable[Review]) -> str:

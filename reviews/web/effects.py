@@ -7,7 +7,7 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
-from reviews.formats import STOP, Vote
+from reviews.formats import STOP, ToolCalls, Vote
 from reviews.models import ACTIVE, Decision, Hold, Review, ReviewStatus, Thread, ThreadStatus, User
 from reviews.web.votes import Votes
 
@@ -17,6 +17,7 @@ MEANINGS = {
     "before": ("lets the graph go on", ""),
     "after": ("lets the graph go on", ""),
 }
+OF_ONE_CALL = ("runs the call as shown", "does not run it, and tells the agent so")
 LONGEST_SHOWN = 2000
 
 
@@ -51,7 +52,9 @@ def effect(
     sends = json.dumps(reply, ensure_ascii=False)
     if len(sends) > LONGEST_SHOWN:
         sends = f"{sends[:LONGEST_SHOWN]}… and {len(sends) - LONGEST_SHOWN:,} more characters"
-    return Effect(MEANINGS[review.kind][verdict == "reject"] if review.kind in MEANINGS else f"sends {sends}", sends)
+    is_one_call = isinstance(review.pause, ToolCalls) and len(review.pause.calls) == 1
+    meanings = OF_ONE_CALL if is_one_call else MEANINGS.get(review.kind)
+    return Effect(meanings[verdict == "reject"] if meanings else f"sends {sends}", sends)
 
 
 def _furthest_stopped(review: Review) -> Thread:

@@ -6,14 +6,15 @@ from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
-from django.db.models import Prefetch, Q, prefetch_related_objects
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
 from reviews.formats import FORMATS
-from reviews.models import DEFAULT_QUEUE, Decision, Hold, Pipeline, Priority, Queue, Review
+from reviews.models import DEFAULT_QUEUE, Hold, Pipeline, Priority, Queue, Review
 from reviews.web.http import Request, first_page, is_scripted, parameter
+from reviews.web.votes import load_votes
 
 VIEWS = ("open", "mine", "overdue", "decided")
 KINDS = sorted({each.kind for each in FORMATS.values()})
@@ -84,8 +85,7 @@ class Listing:
         is_decided = self.view == "decided"
         rows = rows.order_by("-closed_at", "-pk") if is_decided else rows.open().order_by("-priority", "pk")
         found, has_more = first_page(rows)
-        voted = [each for each in found if is_decided or each.approvals_given or each.approvals_needed > 1]
-        prefetch_related_objects(voted, Prefetch("decisions", Decision.objects.defer("value", "comment")))
+        load_votes(found)
         return found, has_more
 
     @cached_property

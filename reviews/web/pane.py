@@ -13,8 +13,9 @@ from reviews.models import Event, Review, Thread, User
 from reviews.web import effects, history
 from reviews.web.forms.answers import AnswerForm, answer_form
 from reviews.web.rendering import proposals, shapes
-from reviews.web.rendering.changes import Change, before_and_after, changes
+from reviews.web.rendering.changes import Change, changes, edits
 from reviews.web.rendering.values import Renderer
+from reviews.web.starters import starters
 from reviews.web.votes import Votes
 
 ACTIVITY = [
@@ -37,7 +38,11 @@ class Pane:
 
     @cached_property
     def thread(self) -> Thread:
-        return Thread.objects.light().select_related("requester").get(pk=self.review.thread_id)
+        return Thread.objects.light().get(pk=self.review.thread_id)
+
+    @property
+    def starter(self) -> str:
+        return starters([self.thread])[0]
 
     @property
     def cards(self) -> list[proposals.Card]:
@@ -135,7 +140,13 @@ class Pane:
     @cached_property
     def edits(self) -> list[Change]:
         edit = None if self.thread.erased_at else self.votes.edit
-        return changes(*before_and_after(self.review.pause, edit.value)) if edit else []
+        return edits(self.review.pause, edit.value) if edit else []
+
+    @property
+    def edited_cards(self) -> list[proposals.Card]:
+        if not self.votes.edit or not self.edits or self.review.kind == "question":
+            return []
+        return proposals.edited_cards(self.review.pause, self.votes.edit.value, f"/values/edit/{self.votes.edit.pk}/")
 
     @cached_property
     def activity(self) -> list[history.Entry]:
@@ -158,4 +169,4 @@ class Pane:
             return [("State", renderer.render(state))]
         talks = [key for key in state if shapes.is_conversation(state[key])][:1]
         parts = [("Conversation", renderer.render(state[key], (key,))) for key in talks]
-        return [part for part in (*parts, ("State", renderer.record(state, (), without=talks))) if part[1]]
+        return [part for part in (*parts, ("State", renderer.state(state, without=talks) if state else "")) if part[1]]

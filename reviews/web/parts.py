@@ -7,9 +7,10 @@ from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from reviews.models import Event, Review, Thread
+from reviews.models import Decision, Event, Review, Thread, Verdict
 from reviews.web.http import Request
-from reviews.web.rendering.proposals import renderer_of
+from reviews.web.rendering.changes import show_of
+from reviews.web.rendering.proposals import as_edited
 from reviews.web.rendering.values import Renderer
 
 
@@ -18,7 +19,11 @@ def part(request: Request, owner: str, id: str) -> HttpResponse:
     try:
         if owner == "review":
             review = get_object_or_404(Review.objects.visible_to(request.user), pk=id)
-            value, renderer = review.payload, renderer_of(review)
+            value, renderer.show = review.payload, show_of(review.pause)
+        elif owner == "edit":
+            edits = Decision.objects.filter(review__in=Review.objects.visible_to(request.user), verdict=Verdict.ANSWER)
+            edit = get_object_or_404(edits, pk=id, review__thread__erased_at=None)
+            value, renderer.show = as_edited(edit.review.pause, edit.value), show_of(edit.review.pause)
         elif owner == "inputs":
             value = getattr(get_object_or_404(Review.objects.visible_to(request.user), pk=id).pause, "inputs", [])
         elif owner == "thread":

@@ -8,20 +8,22 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from reviews.actions.decisions import PAST_TENSE
 from reviews.models import Hold, Review
+from reviews.web import verdicts
 from reviews.web.rendering import shapes, text
-from reviews.web.votes import Votes
+from reviews.web.votes import Votes, last_word
 
 register = template.Library()
 register.filter("visible", text.visible)
 register.filter("spelled_out", text.spelled_out)
 register.filter("label", shapes.label)
+register.filter("step_name", shapes.step_name)
+register.filter("last_word", last_word)
 register.filter("votes", lambda review, user: Votes(review, user))
 
 TONES = {
-    "info": ("open", "queued", "running", "answer"),
-    "good": ("completed", "approve"),
+    "info": ("open", "queued", "running", "answer", "answered", verdicts.EDITED, verdicts.IN_PART),
+    "good": ("completed", "approve", "approved"),
     "warn": ("paused", "high"),
     "bad": ("failed", "rejected", "reject", "urgent"),
 }
@@ -52,9 +54,16 @@ def tone(word: str) -> str:
 
 
 @register.filter
-def past_tense(verdict: str, review: Review) -> str:
-    is_edit = verdict == "answer" and review.kind in ("approval", "before", "after")
-    return "edited and approved" if is_edit else PAST_TENSE[verdict]
+def who(actor: str) -> str:
+    kind, _, name = actor.partition(":")
+    return f"the {kind} “{name}”" if name and kind in ("rule", "trigger") else actor
+
+
+@register.filter
+def edit_mark(review: Review) -> str:
+    """For beside a title, which still tells what the graph proposed."""
+    is_edited = last_word(review) in (verdicts.EDITED, verdicts.IN_PART)
+    return SafeString('<span class="badge info">edited</span>') if is_edited else ""
 
 
 @register.filter

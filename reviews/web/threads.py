@@ -17,13 +17,15 @@ from reviews.web.forms.editor import Editor
 from reviews.web.http import Request, first_page, parameter
 from reviews.web.pipelines import input_editor
 from reviews.web.rendering.values import Renderer
+from reviews.web.starters import starters
+from reviews.web.votes import load_votes
 
 MOST_LISTED = 500
 
 
 def thread_list(request: Request) -> HttpResponse:
     chosen = {name: value for name in ("status", "pipeline") if (value := parameter(request, name))}
-    rows = Thread.objects.visible_to(request.user).light().select_related("requester").filter(**chosen)
+    rows = Thread.objects.visible_to(request.user).light().filter(**chosen)
     if text := parameter(request, "q"):
         rows = rows.matching(text, request.user)
     elif chosen.get("status") != ThreadStatus.FAILED:
@@ -34,13 +36,14 @@ def thread_list(request: Request) -> HttpResponse:
     found, has_more = first_page(rows.order_by("-pk"))
     options = {"status": ThreadStatus.values, "pipeline": list(Pipeline.objects.values_list("name", flat=True))}
     filters = [(name, values, chosen.get(name)) for name, values in options.items()]
-    context = {"threads": found, "has_more": has_more, "filters": filters, "held": Hold.objects.in_bulk()}
+    listed = list(zip(found, starters(found), strict=True))
+    context = {"threads": listed, "has_more": has_more, "filters": filters, "held": Hold.objects.in_bulk()}
     return render(request, "threads/list.html", context)
 
 
 def thread(request: Request, id: UUID) -> HttpResponse:
     visible = Thread.objects.visible_to(request.user).shown().defer("input")
-    found = get_object_or_404(visible.select_related("requester"), pk=id)
+    found = get_object_or_404(visible, pk=id)
     pipeline = Pipeline.objects.filter(name=found.pipeline).first()
     editor = input_editor("input", pipeline, request.POST, is_partial=True)
     problem, status = "", 200
@@ -74,21 +77,36 @@ def _act(request: Request, thread: Thread, editor: Editor) -> bool:
     return True
 
 
-def _details(request: Request, thread: Thread) -> dict[str, Any]:
-    events = Event.objects.visible_to(request.user).filter(thread=thread)
+def _timeline(request: Request, thread: Thread, *, with_branches: bool) -> tuple[list[Event], bool]:
+    events = Event.objects.visible_to(request.user)
+    if with_branches:
+        decisions = Event.objects.filter(review__in=Review.objects.within(thread), type__in=history.DECISIONS)
+        events = events.filter(pk__in=thread.events.values("pk").union(decisions.values("pk")))
+    else:
+        events = events.filter(thread=thread)
     with contextlib.suppress(ValueError):
-        events = events.filter(number__lt=int(parameter(request, "before")))
-    shown, has_earlier = history.latest(events)
+        events = events.filter(pk__lt=int(parameter(request, "before")))
+    return history.latest(events)
+
+
+def _details(request: Request, thread: Thread) -> dict[str, Any]:
+    shown, has_earlier = _timeline(request, thread, with_branches=thread.has_branches)
+    # The decisions of many branches can push the thread's own steps off the timeline, but not off its diagram.
+    steps = _timeline(request, thread, with_branches=False)[0] if has_earlier and thread.has_branches else shown
     waiting = list(Review.objects.visible_to(request.user).light().open().within(thread).order_by("pk")[:MOST_LISTED])
+    load_votes(waiting)
     branches = Thread.objects.visible_to(request.user).light().filter(parent=thread).order_by("pk")
     return {
         "thread": thread,
         "waiting": waiting,
         "branches": first_page(branches, MOST_LISTED),
-        "diagram": thread_diagram(thread, shown, waiting),
+        "has_hidden_branches": thread.has_branches and thread.branches.count() > branches.count(),
+        "starter": starters([thread])[0],
+        "diagram": thread_diagram(thread, steps, waiting),
+        "version": shown[-1].pk if shown else 0,
         "entries": list(history.entries(shown)),
-        "earlier": shown[0].number if has_earlier else None,
-        "state": "" if thread.state is None else Renderer(f"/values/thread/{thread.pk}/").render(thread.state),
+        "earlier": shown[0].pk if has_earlier else None,
+        "state": "" if thread.state is None else Renderer(f"/values/thread/{thread.pk}/").state(thread.state),
         "has_ended": thread.status in FINISHED,
         "is_controlled": thread.is_controlled_by(request.user),
     }

@@ -22,5 +22,5 @@ urlpatterns = [
     *(path(route, login_required(view)) for route, view in PAGES.items()),
     path("policy/", policy.editor, name="policy"),
     path("policy/<int:number>/", policy.version, name="policy_version"),
-    re_path(r"^values/(?P<owner>review|inputs|thread|event)/(?P<id>[0-9a-f-]+)/$", login_required(parts.part)),
+    re_path(r"^values/(?P<owner>review|edit|inputs|thread|event)/(?P<id>[0-9a-f-]+)/$", login_required(parts.part)),
 ]

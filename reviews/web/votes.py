@@ -1,9 +1,11 @@
 """Who agrees on which answer so far, and deciding only on top of the answer that a page showed."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.db.models import Prefetch, prefetch_related_objects
 from django.utils.text import get_text_list
 
 from reviews.actions import decisions, quorum
@@ -12,6 +14,7 @@ from reviews.actions.change import changing
 from reviews.errors import Refusal, ReviewChanged
 from reviews.jsondata import ABSENT
 from reviews.models import Decision, Review, User, Verdict
+from reviews.web import verdicts
 
 AGREE, ORIGINAL = "approve", "original"
 """What a page's approving buttons ask for: the answer that stands, or what the graph proposed whatever stands."""
@@ -19,6 +22,27 @@ AGREE, ORIGINAL = "approve", "original"
 
 class Overtaken(ReviewChanged):
     """The answer that stands is not the one that the page showed."""
+
+
+def _may_have_votes(review: Review) -> bool:
+    """An edit that calls for another queue's approval stands, though it does not count."""
+    return not review.is_open or review.approvals_given > 0 or review.approvals_needed > 1 or bool(review.terms.needs)
+
+
+def load_votes(reviews: Collection[Review]) -> None:
+    """For a list. A value can be large, and only that of tool calls is needed to say what was decided."""
+    voted, decisions = list(filter(_may_have_votes, reviews)), Decision.objects.defer("comment")
+    calls = [each for each in voted if each.kind == "tool_calls"]
+    others = [each for each in voted if each.kind != "tool_calls"]
+    prefetch_related_objects(calls, Prefetch("decisions", decisions))
+    prefetch_related_objects(others, Prefetch("decisions", decisions.defer("value")))
+
+
+def last_word(review: Review) -> str:
+    """What the latest decision did, if there is one."""
+    if not (_may_have_votes(review) and (votes := list(review.decisions.all()))):
+        return ""
+    return verdicts.past_tense(votes[-1].verdict, review.kind, votes[-1].value if review.kind == "tool_calls" else None)
 
 
 @dataclass
@@ -60,8 +84,14 @@ class Votes:
         return any(each.user_id == self.user.pk for each in self.agreed)
 
     @cached_property
+    def excluded(self) -> list[str]:
+        """The requesters, if the rule keeps them from approving."""
+        names = quorum.requesters(self.review) if self.review.terms.exclude_requester else ()
+        return sorted(name for name in names if name and not name.startswith(("trigger:", "system:")))
+
+    @property
     def is_requester(self) -> bool:
-        return self.review.terms.exclude_requester and self.user.username.casefold() in quorum.requesters(self.review)
+        return self.user.username.casefold() in self.excluded
 
     @property
     def obstacle(self) -> str:

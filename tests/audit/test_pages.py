@@ -1,4 +1,5 @@
 import html
+import json
 import re
 
 import httpx
@@ -9,7 +10,7 @@ from django.utils.html import strip_tags
 from reviews.database import Lock
 from tests.bench.scale import MULTIPLY, is_tallied
 from tests.support import demo
-from tests.support.console import eventually
+from tests.support.console import eventually, signed
 
 
 def words(page):
@@ -22,14 +23,17 @@ def listed(page):
 
 def test_one_page_tells_who_saw_changed_and_caused_what(office, iris):
     iris.get("/audit/sealed.jsonl")
-    page = words(iris.page(f"/audit/reviews/{office.reviews.edited['id']}/"))
+    whole = iris.page(f"/audit/reviews/{office.reviews.edited['id']}/")
+    page = words(re.sub("<details.*?</details>", "", whole, flags=re.DOTALL))
+    assert 'data.customer "Marta"' in words(whole) and "data.customer" not in page
+    assert page.index("Amount 95.50 EUR") < page.index("Amount 120.00 EUR")
     for part in (
         "started by shop",
-        "ana answered",
-        "Changed to amount 120.0 95.5",
-        'data.customer "Marta"',
+        "Approved with an edit by ana on",
+        "Amount 120.00 EUR → 95.50 EUR",
+        "as the graph proposed it Order A-1 Customer Marta",
         "the queue default , under no rule",
-        'Ran pay outcome "Refunded 95.50 EUR',
+        "Ran pay Outcome Refunded 95.50 EUR",
         "decision.refused ana has already answered this review. ben in seal",
     ):
         assert part in page
@@ -40,12 +44,43 @@ def test_edits_to_tool_calls_and_to_state_are_shown(office, iris):
     root = office.api("root")
     (gate,) = root.start("deploy", {"service": "checkout", "version": "2.14.0"})["reviews"]
     root.answer(gate, {"update": {"version": "2.13.9"}})
-    assert 'version "2.14.0" "2.13.9"' in words(iris.page(f"/audit/reviews/{gate['id']}/"))
+    assert 'Version "2.14.0" → "2.13.9"' in words(iris.page(f"/audit/reviews/{gate['id']}/"))
     (calls,) = root.start("scheduler", {"topic": "Renewal"})["reviews"]
     request = (calls["payload"][0] if isinstance(calls["payload"], list) else calls["payload"])["action_request"]
     field, shown = next((key, value) for key, value in request["args"].items() if isinstance(value, str))
     root.answer(calls, [{"type": "edit", "args": request | {"args": request["args"] | {field: "Other"}}}])
-    assert f'{request["action"]}.{field} "{shown}" "Other"' in words(iris.page(f"/audit/reviews/{calls['id']}/"))
+    assert f'"{shown}" → "Other"' in words(iris.page(f"/audit/reviews/{calls['id']}/"))
+
+    (declined,) = root.start("scheduler", {"topic": "Renewal"})["reviews"]
+    page = words(demo.Visitor(office.url, "root").page(f"/reviews/{declined['id']}/"))
+    assert "Edit before approving" in page and "Reject does not run it" in page
+    root.answer(declined, [{"type": "ignore", "args": None}])
+    assert "Rejected by root" in words(iris.page(f"/audit/reviews/{declined['id']}/"))
+    for outcome, review, badge in (("approved", calls, "approved with an edit"), ("rejected", declined, "rejected")):
+        page = iris.page("/audit/", outcome=outcome, pipeline="scheduler")
+        assert review["id"] in page and f"review.decided {badge}" in words(page) and len(listed(page)) == 1
+
+
+def test_a_webhooks_thread_names_its_trigger_and_tells_of_its_branches(office, iris):
+    hook, body = json.loads(office.run("trigger", "add", "sales", "--pipeline", "contract").stdout), "{}"
+    reply = httpx.post(office.url + hook["path"], content=body, headers=signed(hook["secret"], body), trust_env=False)
+    root, path = office.api("root"), f"/threads/{reply.json()['thread']}/"
+    mine, theirs = root.until(reply.json()["thread"], reviews=2)["reviews"]
+    office.sql("UPDATE reviews_review SET queue = 'legal' WHERE id = %s", theirs["id"])
+    office.sql(
+        """UPDATE reviews_review SET stored_terms = '{"policy_version": 1, "exclude_requester": true}'
+                  WHERE id = %s""",
+        mine["id"],
+    )
+    ana = demo.Visitor(office.url, "ana")
+    assert "Requester This thread has none" in words(ana.page(f"/reviews/{mine['id']}/"))
+    for review in (mine, theirs):
+        root.decide(review)
+    for each in ("/threads/", path, f"/audit/reviews/{mine['id']}/"):
+        assert "the trigger “sales”" in iris.page(each)
+    for visitor, decisions, is_told in ((iris, 2, False), (ana, 1, True)):
+        page = words(visitor.page(path))
+        assert (page.count("in a branch"), "It has other branches" in page) == (decisions, is_told)
 
 
 def test_the_page_warns_when_its_events_were_tampered_with(office, iris):
@@ -65,6 +100,10 @@ def test_the_log_filters_and_searches(office, iris):
     assert listed(iris.page("/audit/", q="lena")) == listed(iris.page("/audit/", q=office.reviews.waiting["id"]))
     assert listed(iris.page("/audit/", q="lena")) == ["review.opened"]
     assert listed(iris.page("/audit/", q="shipping", type="review.decided")) == ["review.decided"]
+    assert listed(iris.page("/audit/", outcome="approved", pipeline="refund")) == ["review.decided"]
+    assert listed(iris.page("/audit/", q="95.50 EUR", type="review.decided")) == ["review.decided"]
+    thread = office.reviews.waiting["thread"]
+    assert listed(iris.page("/audit/", q=thread[-8:])) == listed(iris.page("/audit/", q=thread)) != []
     assert listed(iris.page("/audit/", q="crm")) == ["token.created", "account.created"]
     assert listed(iris.page("/audit/", until="2020-01-01")) == listed(iris.page("/audit/", since="9999-12-31")) == []
     assert "&lt;b&gt;Omar" in (page := iris.page("/audit/", q="omar")) and "<b>" not in page

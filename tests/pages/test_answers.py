@@ -127,7 +127,7 @@ def test_an_agent_inbox_request_is_edited(api, page):
     page.locator("#editor > summary").click()
     expect(page.get_by_text("your edits will not be sent")).to_be_visible()
     page.keyboard.press("e")
-    assert send(page, api, thread, "Send decisions", "Friday")["outcome"] == "Booked Q2 renewal review for Friday."
+    assert send(page, api, thread, "Send decision", "Friday")["outcome"] == "Booked Q2 renewal review for Friday."
 
 
 def test_a_breakpoint_sends_only_what_changed_and_doubles_no_list(api, page):

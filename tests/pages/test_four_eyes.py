@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from reviews.demo.seeds import LARGE_REFUND, SMALL_REFUND, UNDER_RULES
 from tests.pages.browsing import SEEDS, button, check, expect_outcome, field, post, press_when_armed, rows, visit
+from tests.support.demo import Visitor
 
 pytestmark = pytest.mark.usefixtures("policy")
 
@@ -42,17 +45,20 @@ def test_two_people_approve_the_demos_large_refund(server, api, browse):
 def test_the_second_approver_agrees_to_the_edit_that_they_saw(server, api, page):
     thread, ben = api.start("refund", LARGE_REFUND), server.api("ben")
     ben.answer(thread, refund_of(2000))
-    expect(visit(page, thread).locator("#proposed ins")).to_have_text("2000")
+    expect(visit(page, thread).locator("#proposed ins")).to_have_text("2,000.00 EUR")
+    expect(page.locator(".row")).to_contain_text("edited")
+    expect(page.locator("#terms")).to_contain_text("Requesterroot")
     check(page)
 
     ben.answer(thread, refund_of(9000))
-    expect(page.locator("#proposed ins")).to_have_text("9000")
+    expect(page.locator("#proposed ins")).to_have_text("9,000.00 EUR")
+    expect(page.locator(".proposal .money:visible")).to_have_text(["9,000.00 EUR"])
     button(page, "Approve ben").click()
     expect(page.get_by_role("alert")).to_contain_text("ben gave another answer meanwhile")
     assert len(api.review(thread["reviews"][0])["decisions"]) == 2
 
     button(page, "Approve ben").click()
-    expect_outcome(page, "Edited and approved by ben and ana. The thread completed.")
+    expect_outcome(page, "Approved with an edit by ben and ana. The thread completed.")
     assert api.thread(thread)["state"]["approved"]["amount"] == 9000
 
 
@@ -78,6 +84,7 @@ def test_only_a_deliberate_choice_starts_the_count_again(server, api, page):
     button(visit(page, review), "Go back to the original").click()
     expect(page.locator(".votes")).to_contain_text("1 of 2 approvals ana")
     expect(page.locator("#proposed")).to_be_hidden()
+    expect(page.locator(".proposal .money:visible")).to_have_text(["2,400.00 EUR"])
 
 
 def test_the_second_approver_sees_each_changed_call_and_sends_the_same(server, api, page):
@@ -85,9 +92,12 @@ def test_the_second_approver_sees_each_changed_call_and_sends_the_same(server, a
     less = {"name": "issue_refund", "args": {"order": "A-10533", "amount": 49, "currency": "EUR"}}
     choices = [{"type": "edit", "edited_action": less}, {"type": "reject", "message": "Call him"}]
     server.api("ben").answer(thread, {"decisions": choices})
-    expect(visit(page, thread).locator("#proposed ins")).to_have_text(["49", '"not run (reject): Call him"'])
+    expect(visit(page, thread).locator("#proposed ins")).to_have_text(["49.00 EUR", '"not run (reject): Call him"'])
+    expect(page.locator(".proposal:visible")).to_contain_text(["49.00 EUR", "not run"])
     button(page, "Approve ben").click()
-    expect_outcome(page)
+    expect_outcome(page, "Approved in part by ben and ana. The thread completed")
+    for path in (page.url, f"/threads/{thread['id']}/"):
+        assert not re.search("HumanInTheLoop|hitl.edited", page.request.get(path).text(), re.IGNORECASE)
     assert "Refunded 49.00 EUR" in str(api.thread(thread)["state"])
 
 
@@ -126,7 +136,7 @@ def test_the_requester_can_only_reject(server, page):
     expect_outcome(page, "Rejected by ana")
 
 
-def test_an_edit_that_needs_another_queue_tells_its_author_where_it_went(api, page):
+def test_an_edit_that_needs_another_queue_tells_its_author_where_it_went(server, api, page):
     thread = api.start("approval", {"ask": {"title": "Scale up?", "data": {"servers": 2}}})
     visit(page, thread).keyboard.press("e")
     field(page, "Servers").fill("50")
@@ -135,6 +145,9 @@ def test_an_edit_that_needs_another_queue_tells_its_author_where_it_went(api, pa
     expect(page.locator("#pane")).to_contain_text("The review is now in the queue “platform”")
     expect(visit(page, thread).locator("#pane")).to_contain_text("Your decision is stored")
     assert "Scale up?" not in page.content()
+    ((edit,),) = server.sql("SELECT id FROM reviews_decision WHERE review_id = %s", thread["reviews"][0]["id"])
+    assert page.request.get(f"/values/edit/{edit}/").status == 404
+    assert Visitor(server.url, "ben").get(f"/values/edit/{edit}/").json() == {"data": {"servers": 50}}
     assert "Sent on" in page.request.get(f"/reviews/{thread['reviews'][0]['id']}/outcome/").text()
 
 

@@ -95,9 +95,12 @@ def test_an_edit_is_decided_without_scripts(api, browse):
     field(page, "Amount").fill("80")
     browse.expected_errors.append("status of 422")
     button(page, "Approve with edits").click()
-    expect(page.locator("#preview")).to_contain_text("120.0 → 80.0")
+    expect(page.locator("#preview")).to_contain_text("120.00 EUR → 80.00 EUR")
     assert api.thread(thread)["status"] == "paused"
     button(page, "Approve with edits").click()
-    expect_outcome(page, "Edited and approved by ana")
-    expect(page.locator("#standing ins")).to_have_text("80.0")
+    expect_outcome(page, "Approved with an edit by ana")
+    expect(page.locator("#proposed ins")).to_have_text("80.00 EUR")
+    expect(page.locator(".proposal .money:visible")).to_have_text(["80.00 EUR"])
+    page.get_by_text("As the graph proposed it").click()
+    expect(page.locator(".proposal .money:visible")).to_have_text(["80.00 EUR", "120.00 EUR"])
     assert api.thread(thread)["state"]["approved"]["amount"] == 80

@@ -13,9 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviews.errors import Invalid
+from reviews.formats import Call
 from reviews.jsondata import ABSENT
 from reviews.web.forms.editor import Editor
 from reviews.web.forms.numbers import read_number
+from reviews.web.rendering.changes import changes
 from reviews.web.rendering.values import Renderer
 
 KEYS = st.sampled_from(
@@ -125,3 +127,31 @@ def test_a_record_that_looks_like_a_message_still_shows_its_other_fields():
 )
 def test_an_amount_that_is_text_keeps_its_digits(amount, shown):
     assert strip_tags(Renderer().render({"amount": amount, "currency": "EUR"})) == f"Amount{shown}CurrencyEUR"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "shown"),
+    [
+        (480.0, 400, "480.00 EUR → 400.00 EUR"),
+        (0.125, 0.12, "0.125 EUR → 0.12 EUR"),
+        (480.0, 480, "480.0 → 480"),
+        ("19.90", 18.5, '"19.90" → 18.5'),
+        (5, None, "5.00 EUR → null"),
+    ],
+)
+def test_a_changed_amount_is_money_unless_that_hides_a_difference(before, after, shown):
+    (change,) = changes(*({"amount": each, "currency": "EUR"} for each in (before, after)))
+    assert html.unescape(strip_tags(change.html)) == shown
+
+
+@pytest.mark.parametrize(("amount", "shown"), [(480.0, "480.00 EUR"), (0.125, "0.125 EUR"), ("1.250", "1.250, EUR")])
+def test_a_calls_title_gives_money_with_every_digit(amount, shown):
+    assert Call("pay", {"to": "A", "amount": amount, "currency": "EUR"}, "", [], {}).summary == f"pay (A, {shown})"
+
+
+@pytest.mark.parametrize(
+    ("content", "is_drawn"), [('{"a": "<b>"}', True), ('{"a": 1, "a": 2}', False), ('{"a": 1.10}', False), ("{", False)]
+)
+def test_a_tools_result_is_drawn_as_a_record_if_that_loses_nothing(content, is_drawn):
+    shown = Renderer("/values/").render([{"role": "tool", "content": content}])
+    assert ("<dt" in shown, "<b>" in shown) == (is_drawn, False)

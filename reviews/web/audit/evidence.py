@@ -1,26 +1,30 @@
 """One review's whole story. It is read from the sealed events, and not from the rows that the console works with."""
 
 import json
-from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.text import get_text_list
 
 from reviews import jsondata
-from reviews.actions.decisions import PAST_TENSE
 from reviews.audit import seals, stored
 from reviews.audit.verify import Broken
 from reviews.audit.vocabulary import EventType
 from reviews.formats import FORMATS, recognise
 from reviews.models import Event, Review, Verdict
 from reviews.web.audit.access import for_auditors
-from reviews.web.rendering.changes import before_and_after
+from reviews.web.history import DECISIONS
+from reviews.web.rendering import proposals
+from reviews.web.rendering.changes import changes, edits
+from reviews.web.rendering.shapes import MIDDLEWARE_NODE
+from reviews.web.rendering.values import Renderer
+from reviews.web.tags import who
+from reviews.web.verdicts import past_tense
 
 MOST_EVENTS = 200
-DECISIONS = (EventType.REVIEW_VOTED, EventType.REVIEW_DECIDED)
 
 Rows = list[tuple[str, ...]]
 
@@ -38,22 +42,30 @@ def evidence(request: HttpRequest, id: UUID) -> HttpResponse:
     applied = next((each for each in own if each.type == EventType.REVIEW_APPLIED), None)
     later = chain.filter(Q(type__startswith="thread.") | Q(type=EventType.REVIEW_OPENED))
     afterwards = list(later.filter(number__gt=decided[-1].number)[:MOST_EVENTS]) if decided else []
-    started = chain.filter(type=EventType.THREAD_STARTED).first()
-    record = sorted(filter(None, [started, *own, *afterwards]), key=lambda event: event.number)
+    started = Event.objects.filter(thread=review.root_id, type=EventType.THREAD_STARTED).first()
+    record = sorted(filter(None, [started, *own, *afterwards]), key=lambda event: event.pk)
+    asked = _as_asked(seen) if seen else None
+    decisions = [_decision(each, before, asked) for before, each in zip([None, *votes], votes, strict=False)]
+    closing = decisions[-1] if decided else None
+    is_edited = closing and closing["changes"] and seen["kind"] != "question"
     proofs = [_proof(each) for each in record]
     context = {
         "review": review,
         "started": started,
         "opened": opened,
+        "closing": closing,
+        "deciders": _deciders(decisions),
+        "edited": proposals.edited_cards(asked.pause, decided[-1].data["value"]) if asked and is_edited else [],
+        "cards": proposals.cards(asked, is_whole=True) if asked else [],
         "seen": _leaves(seen["payload"]) if seen else None,
         "declared": seen.get("declared") and _text(seen["declared"], indent=2),
-        "decisions": [_decision(each, before, seen) for before, each in pairwise([None, *votes])],
+        "decisions": decisions,
         "tightened": next(
             (each.data for each in votes[::-1] if (each.data or seen).get("rule") != seen.get("rule")), None
         ),
         "overdue": [each for each in own if each.type == EventType.REVIEW_OVERDUE],
         "applied": applied,
-        "drift": _changes(seen["payload"], applied.data["payload"])
+        "drift": changes(seen["payload"], applied.data["payload"])
         if applied and "payload" in (applied.data or {})
         else [],
         "afterwards": [(each, _steps(each)) for each in afterwards],
@@ -72,42 +84,43 @@ def _proof(event: Event) -> dict[str, Any]:
         return {"event": event, "fault": str(fault)}
 
 
-def _decision(event: Any, before: Event | None, seen: dict[str, Any]) -> dict[str, Any]:
-    data = event.data or {}
+def _as_asked(seen: dict[str, Any]) -> Review:
+    """Never saved. It lets the inbox's rendering draw what the event holds."""
+    format = FORMATS.get(seen["kind"]) or recognise(seen["payload"])
+    return Review(format=format.name, **{name: seen[name] for name in ("node", "title", "payload", "declared")})
+
+
+def _decision(event: Event, before: Event | None, asked: Review | None) -> dict[str, Any]:
+    data, earlier = event.data or {}, (before and before.data) or {}
+    is_same = bool(data and earlier) and not any(
+        changes(earlier[key], data[key]) for key in ("verdict", "value", "ignore")
+    )
     is_answer = data.get("verdict") == Verdict.ANSWER
-    earlier = (before and before.data) or {}
-    is_same = is_answer and earlier.get("verdict") == Verdict.ANSWER and not _changes(earlier["value"], data["value"])
     return {
         "event": event,
-        "seconds": before.actor if before and is_same else None,
-        "did": PAST_TENSE.get(data.get("verdict", ""), "decided"),
-        "changes": _edits(seen, data["value"]) if is_answer and seen else [],
+        "agrees": is_same,
+        "seconds": before.actor if before and is_same and is_answer else None,
+        "did": past_tense(data["verdict"], asked.kind, data["value"]) if data and asked else "decided",
+        "changes": edits(asked.pause, data["value"]) if is_answer and asked else [],
         "sends": _leaves(data["sends"]) if "sends" in data else None,
-        "answer": _leaves(data["value"])
-        if is_answer and "sends" not in data and seen.get("kind") == "question"
-        else None,
     }
 
 
-def _edits(seen: dict[str, Any], value: Any) -> Rows:
-    """How an answer differs from what approving would have let through. A plain question proposes nothing."""
-    if seen["kind"] == "question":
-        return []
-    format = FORMATS.get(seen["kind"]) or recognise(seen["payload"])
-    return _changes(*before_and_after(format(seen["payload"], seen["declared"]), value))
+def _deciders(decisions: list[dict[str, Any]]) -> str:
+    """Those who gave the last answer."""
+    names: list[str] = []
+    for each in decisions:
+        names = [*(names if each["agrees"] else ()), who(each["event"].actor)]
+    return get_text_list([*dict.fromkeys(names)], "and")
 
 
-def _changes(before: Any, after: Any) -> Rows:
+def _steps(event: Event) -> list[tuple[str, str, Rows]]:
+    """The middleware's update repeats the calls as they were proposed, so drawing it would suggest that those ran."""
     return [
-        (jsondata.dotted(each.path), _text(each.before), _text(each.after))
-        for each in jsondata.differences(before, after)
-    ]
-
-
-def _steps(event: Event) -> list[tuple[str, Rows]]:
-    return [
-        (step["node"], _leaves(step["update"]) if step["update"] else [])
-        for step in (event.data or {}).get("steps", ())
+        (node, "" if node.endswith(MIDDLEWARE_NODE) else Renderer().state(update), _leaves(update))
+        if update
+        else (node, "", [])
+        for node, update in ((step["node"], step["update"]) for step in (event.data or {}).get("steps", ()))
     ]
 
 
@@ -117,8 +130,6 @@ def _leaves(value: Any) -> Rows:
 
 def _text(value: Any, indent: int | None = None) -> str:
     """As JSON, so that "1" and 1 differ, and with the characters that cannot be seen spelled out."""
-    if value is jsondata.ABSENT:
-        return "(absent)"
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     if text.isprintable():
         return text

@@ -13,7 +13,7 @@ from reviews.formats.breakpoint import Breakpoint
 from reviews.jsondata import ABSENT
 from reviews.web.forms.editor import Editor
 from reviews.web.forms.fields import as_json, unix_lines
-from reviews.web.rendering.changes import Change, changes
+from reviews.web.rendering.changes import Change, changes, edits
 
 
 class AnswerForm:
@@ -66,7 +66,7 @@ class EditForm(AnswerForm):
 
     @property
     def changes(self) -> list[Change]:
-        return changes(self.pause.payload["data"], self.editor.value)
+        return edits(self.pause, self.editor.value)
 
 
 class StateForm(AnswerForm):
@@ -195,9 +195,15 @@ class CallForm:
 
 class CallsForm(AnswerForm):
     template = "forms/calls.html"
-    invitation = "Edit, or decide each call"
-    button = "Send decisions"
     pause: ToolCalls
+
+    def __init__(self, pause: Format, posted: QueryDict) -> None:
+        super().__init__(pause, posted)
+        if len(self.pause.calls) > 1:
+            self.invitation, self.button = "Edit, or decide each call", "Send decisions"
+        else:
+            self.invitation = EditForm.invitation if "edit" in self.pause.calls[0].allowed else "Write to the agent"
+            self.button = "Send decision"
 
     @cached_property
     def calls(self) -> list[CallForm]:

@@ -10,9 +10,11 @@ from typing import Any
 from django.utils.safestring import SafeString
 
 from reviews.formats import Format, ToolCalls
+from reviews.formats.tools import choices_in, money
 from reviews.jsondata import ABSENT, Difference, differences
 from reviews.web.rendering.shapes import label
 from reviews.web.rendering.text import joined, tag
+from reviews.web.rendering.values import Renderer
 
 # Matching is quadratic at worst.
 MOST_WORDS_MATCHED = 4000
@@ -22,6 +24,9 @@ SHORT_TEXT = 40
 @dataclass(frozen=True)
 class Change:
     difference: Difference
+    wholes: tuple[Any, Any]
+    """The two values that were compared, in which an amount finds its currency."""
+    show: dict[str, Any]
 
     @property
     def place(self) -> str:
@@ -33,15 +38,36 @@ class Change:
         before, after = self.difference.before, self.difference.after
         if isinstance(before, str) and isinstance(after, str) and len(before) > SHORT_TEXT:
             return joined(_by_word(before, after))
-        sides = (("del", before), ("ins", after))
+        amounts = [self._amount(whole, side) for whole, side in zip(self.wholes, (before, after), strict=True)]
+        # As money, 480 and 480.0 look alike, and so do text and a number.
+        if amounts[0] == amounts[1] or isinstance(before, str) != isinstance(after, str):
+            amounts = ["", ""]
         old, new = (
-            tag(name, json.dumps(side, ensure_ascii=False)) if side is not ABSENT else "" for name, side in sides
+            tag(name, amount or json.dumps(side, ensure_ascii=False)) if side is not ABSENT else ""
+            for name, side, amount in zip(("del", "ins"), (before, after), amounts, strict=True)
         )
         return joined([old, " → " if old and new else "", new])
 
+    def _amount(self, whole: Any, value: Any) -> str:
+        path, parent = self.difference.path, None
+        for key in path if value is not ABSENT else ():
+            parent, whole = whole, whole[key]
+        siblings = parent if isinstance(parent, dict) else {}
+        style, currency = Renderer(show=self.show).style(value, ("data", *path), siblings)
+        return f"{amount} {currency}" if style == "money" and (amount := money(value, currency)) else ""
 
-def changes(before: Any, after: Any) -> list[Change]:
-    return [Change(each) for each in differences(before, after)]
+
+def changes(before: Any, after: Any, show: dict[str, Any] | None = None) -> list[Change]:
+    return [Change(each, (before, after), show or {}) for each in differences(before, after)]
+
+
+def edits(pause: Format, answer: Any) -> list[Change]:
+    return changes(*before_and_after(pause, answer), show_of(pause))
+
+
+def show_of(pause: Format) -> dict[str, Any]:
+    show = pause.payload["show"] if pause.kind == "approval" else None
+    return show if isinstance(show, dict) else {}
 
 
 def before_and_after(pause: Format, answer: Any) -> tuple[Any, Any]:
@@ -50,14 +76,14 @@ def before_and_after(pause: Format, answer: Any) -> tuple[Any, Any]:
     if pause.kind == "approval":
         return payload["data"], answer
     if pause.kind in ("before", "after"):
-        update = answer.get("update", {})
-        before = {key: payload[key] for key in update if isinstance(payload, dict) and key in payload}
-        return before, update | ({"(resume data)": answer["resume_data"]} if "resume_data" in answer else {})
+        state = payload if isinstance(payload, dict) else {}
+        passed = {"(resume data)": answer["resume_data"]} if "resume_data" in answer else {}
+        return state, state | answer.get("update", {}) | passed
     if not isinstance(pause, ToolCalls):
         return ({} if answer and isinstance(answer, dict) else ABSENT), answer
-    before = {}
+    before: dict[str, Any] = {}
     after: dict[str, Any] = {}
-    choices = answer if isinstance(answer, list) else answer.get("decisions", [answer])
+    choices = choices_in(answer)
     for number, (call, args, choice) in enumerate(zip(pause.calls, pause.arguments(answer), choices, strict=True), 1):
         name = f"{call.tool} (call {number})" if call.tool in before else call.tool
         before[name], after[name] = call.args, args

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from reviews.formats import ToolCalls
+from reviews.formats import Format, ToolCalls
 from reviews.formats.breakpoint import Breakpoint
 from reviews.jsondata import Path
 from reviews.models import Review
+from reviews.web.rendering.changes import before_and_after, show_of
 from reviews.web.rendering.shapes import guess
-from reviews.web.rendering.text import markdown
+from reviews.web.rendering.text import markdown, tag
 from reviews.web.rendering.values import CHARACTERS_AT_ONCE, Renderer
 
 # What the cards of tool calls, and their buttons, already stand for.
@@ -23,26 +24,26 @@ class Card:
     tool: str = ""
     description: str = ""
     """The agent's own words, which need not match what will run."""
+    is_editable: bool = True
 
 
-def renderer_of(review: Review) -> Renderer:
-    show = review.payload["show"] if review.kind == "approval" else None
-    return Renderer(f"/values/review/{review.pk}/", show if isinstance(show, dict) else {})
-
-
-def cards(review: Review, budget: int = Renderer.budget) -> list[Card]:
-    renderer, payload = renderer_of(review), review.payload
-    renderer.budget = budget
+def cards(review: Review, budget: int = Renderer.budget, *, is_whole: bool = False) -> list[Card]:
+    """`is_whole` draws everything at once, and leaves nothing to be loaded from the review's row."""
+    source = None if is_whole else f"/values/review/{review.pk}/"
+    renderer, payload = Renderer(source, show_of(review.pause), budget), review.payload
     if isinstance(review.pause, ToolCalls):
         return _calls(review.pause, renderer)
     if review.kind == "approval":
-        whole_title = [Card(renderer.render(payload["title"], ("title",)))] if payload["title"] != review.title else []
+        is_cut = payload["title"] != review.title
+        whole_title = [Card(renderer.render(payload["title"], ("title",)), is_editable=False)] if is_cut else []
         body = "" if payload["data"] is None else renderer.render(payload["data"], ("data",))
         return [*whole_title, Card(body, description=_description(payload["description"], ("description",), renderer))]
     if isinstance(review.pause, Breakpoint):
-        of_inputs = Renderer(f"/values/inputs/{review.pk}/")
+        of_inputs = Renderer(source and f"/values/inputs/{review.pk}/")
         inputs = [
-            Card(of_inputs.render(each["input"], (index, "input")), f"What {each['node']} will run on")
+            Card(
+                of_inputs.render(each["input"], (index, "input")), f"What {each['node']} will run on", is_editable=False
+            )
             for index, each in enumerate(review.pause.inputs)
         ]
         return [*inputs, Card(renderer.render(payload), "The graph's state")]
@@ -50,6 +51,28 @@ def cards(review: Review, budget: int = Renderer.budget) -> list[Card]:
         in_heading = [key for key in payload if payload[key] == review.title][:1]
         return [Card(renderer.record(payload, (), without=in_heading))]
     return [] if payload == review.title else [Card(renderer.render(payload))]
+
+
+def as_edited(pause: Format, answer: Any) -> dict[str, Any]:
+    """Under `data`, which is where `show` looks."""
+    return {"data": before_and_after(pause, answer)[1]}
+
+
+def edited_cards(pause: Format, answer: Any, source: str | None = None) -> list[Card]:
+    """What goes ahead under this answer. `source` serves the parts of `as_edited`."""
+    renderer, data = Renderer(source, show_of(pause)), as_edited(pause, answer)["data"]
+    if isinstance(pause, ToolCalls):
+        return [
+            Card(
+                renderer.render(args, ("data", name)) if isinstance(args, dict) else tag("strong", args), tool=call.tool
+            )
+            for call, (name, args) in zip(pause.calls, data.items(), strict=True)
+        ]
+    if not isinstance(pause, Breakpoint):
+        return [Card(renderer.render(data, ("data",)))]
+    reduced = ", ".join(key for key in answer.get("update", {}) if key in pause.reducers)
+    caveat = f". The graph merges {reduced} with what it holds" if reduced else ""
+    return [Card(renderer.render(data, ("data",)), f"The graph's state, as edited{caveat}")]
 
 
 def _description(value: Any, path: Path, renderer: Renderer) -> str:
@@ -68,10 +91,12 @@ def _calls(pause: ToolCalls, renderer: Renderer) -> list[Card]:
         description = "" if is_echo else _description(call.description, (*path, "description"), renderer)
         found.append(Card(body, tool=call.tool, description=description))
         if request.keys() - CALL_KEYS:
-            found.append(Card(renderer.record(request, path, without=CALL_KEYS), "Also in this request"))
+            found.append(
+                Card(renderer.record(request, path, without=CALL_KEYS), "Also in this request", is_editable=False)
+            )
     if "action_requests" in pause.payload and len(pause.payload) > 2:
         rest = renderer.record(pause.payload, (), without=["action_requests", "review_configs"])
-        found.append(Card(rest, "Also in this request"))
+        found.append(Card(rest, "Also in this request", is_editable=False))
     return found
 
 

@@ -1,10 +1,11 @@
 """Recognising the common shapes of values, so that they get their rendering unasked."""
 
+import contextlib
+import json
 import re
-from decimal import Decimal
 from typing import Any
 
-from babel.numbers import format_currency, is_currency
+from reviews.formats.tools import currency_of
 
 SQL = re.compile(
     r"\s*(SELECT\s.{1,2000}\sFROM|INSERT\s+INTO|UPDATE\s+\S+\s+SET|DELETE\s+FROM|WITH\s+\w+\s+AS|TRUNCATE"
@@ -13,7 +14,6 @@ SQL = re.compile(
 )
 HUNK = re.compile(r"^@@ -\d+(,\d+)? \+\d+(,\d+)? @@", re.MULTILINE)
 MARKDOWN = re.compile(r"(^|\s)\*\*\w[^*\n]{0,200}\*\*|^```\w*$", re.MULTILINE)
-MONEY_KEY = re.compile(r"(\w+_)?(amount|total|subtotal|price|cost|balance|fee)")
 BY_KEY = {"sql": "sql", "diff": "diff", "patch": "diff", "markdown": "markdown", "command": "code:bash"}
 EMAIL_HEADERS = ("from", "to", "recipient", "recipients", "cc", "bcc", "reply_to", "subject")
 EMAIL_BODIES = ("body", "content", "text", "message")
@@ -23,12 +23,13 @@ MESSAGE_KEYS = {"role", "type", "content", "name", "tool_calls"}
 MESSAGE_KEYS |= {"id", "tool_call_id", "response_metadata", "usage_metadata"}
 ACRONYMS = {"api", "html", "iban", "id", "ip", "json", "sku", "sql", "url", "vat"}
 MOST_COLUMNS = 8
+# The node of LangChain's middleware, and the key of the state in which it notes edits for itself.
+MIDDLEWARE_NODE, MIDDLEWARE_NOTES = "HumanInTheLoopMiddleware.after_model", "hitl_edited_tool_calls"
 
 
 def guess(value: Any, key: str, siblings: dict[str, Any]) -> str:
     """The `show` that a value gets when its graph names none."""
-    currency = siblings.get("currency")
-    if MONEY_KEY.fullmatch(key) and isinstance(currency, str) and is_currency(currency):
+    if currency := currency_of(key, siblings):
         return f"money:{currency}"
     if isinstance(value, str):
         return _guess_text(value[:4000], key, siblings)
@@ -75,14 +76,16 @@ def is_tool_call(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("name"), str) and isinstance(value.get("args"), dict)
 
 
-def money(value: Any, currency: str) -> str | None:
-    """The amount with its currency's decimals, and more if it has more. None if it is no plain number."""
-    # Text is shown as money only if that leaves its digits as they are: "1.250" may mean a thousand and more.
-    if isinstance(value, str) and not re.fullmatch(r"-?[0-9]+\.[0-9]{2}", value):
-        return None
-    if not re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,8})?", str(value)):
-        return None
-    return format_currency(Decimal(str(value)), currency, "#,##0.00", locale="en", decimal_quantization=False)
+def written_out(text: str) -> Any:
+    """The dict or list that LangChain turned into this text. None if reading it would lose a digit or a key."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if text.startswith(("{", "[")) and json.dumps(value := json.loads(text), ensure_ascii=False) == text:
+            return value
+    return None
+
+
+def step_name(node: str) -> str:
+    return node.replace(MIDDLEWARE_NODE, "tool approval")
 
 
 def label(key: str) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 from django.utils.safestring import SafeString
 
+from reviews.formats.tools import money
 from reviews.jsondata import Path
 from reviews.web.rendering import shapes, text
 from reviews.web.rendering.text import joined, tag
@@ -38,16 +39,17 @@ class Renderer:
 
     def render(self, value: Any, path: Path = (), siblings: dict[str, Any] | None = None, start: int = 0) -> SafeString:
         self.budget -= 1
-        key = str(path[-1]) if path else ""
-        style, _, detail = (self._asked(path) or shapes.guess(value, key, siblings or {})).partition(":")
-        if style == "money" and (amount := shapes.money(value, detail)):
+        style, detail = self.style(value, path, siblings or {})
+        if style == "money" and (amount := money(value, detail)):
             return tag("span", amount, " ", tag("small", detail), class_="money")
         if not value or not isinstance(value, str | dict | list):
             return _literal(value)
         if isinstance(value, str):
             return self._text(value, path, start, style, detail)
-        if self.source and len(path) - self.depth > LEVELS_AT_ONCE:
-            return self.link("Show what is inside", path)
+        if len(path) - self.depth > LEVELS_AT_ONCE:
+            if self.source:
+                return self.link("Show what is inside", path)
+            return text.code(json.dumps(value, ensure_ascii=False), "json")
         if isinstance(value, dict):
             return self._email(value, path) if style == "email" and not start else self.record(value, path, start)
         if style == "conversation" and shapes.is_conversation(value):
@@ -58,6 +60,17 @@ class Renderer:
             enumerate(value), len(value), path, start, lambda index, item: tag("li", self.render(item, (*path, index)))
         )
         return joined([tag("ol", *items, class_="items", start=start + 1), more])
+
+    def style(self, value: Any, path: Path, siblings: dict[str, Any]) -> tuple[str, str]:
+        """The rendering, and its currency or language."""
+        key = str(path[-1]) if path else ""
+        style, _, detail = (self._asked(path) or shapes.guess(value, key, siblings)).partition(":")
+        return style, detail
+
+    def state(self, value: Any, without: Collection[str] = ()) -> SafeString:
+        if not value or not isinstance(value, dict):
+            return self.render(value)
+        return self.record(value, (), without=[*without, shapes.MIDDLEWARE_NOTES])
 
     def record(self, value: dict[str, Any], path: Path, start: int = 0, without: Collection[str] = ()) -> SafeString:
         def row(key: str, item: Any) -> str:
@@ -157,8 +170,14 @@ class Renderer:
         role, calls = str(shapes.role_of(message)), message.get("tool_calls")
         speaker = [role.capitalize(), *([" · ", str(message["name"])] if message.get("name") else [])]
         parts = [tag("p", *speaker, class_="speaker")]
-        if message["content"]:
-            parts.append(self.render(message["content"], (*path, "content")))
+        content = message["content"]
+        is_result = role == "tool" and isinstance(content, str) and len(content) <= CHARACTERS_AT_ONCE
+        if is_result and (result := shapes.written_out(content)):
+            # All at once, since no link can lead into a text.
+            self.budget -= len(content) // CHARACTERS_PER_UNIT
+            parts.append(Renderer().render(result))
+        elif content:
+            parts.append(self.render(content, (*path, "content")))
         for index, call in enumerate(calls if isinstance(calls, list) else []):
             at = (*path, "tool_calls", index)
             if shapes.is_tool_call(call):
@@ -166,12 +185,9 @@ class Renderer:
                 parts.append(tag("details", tag("summary", tag("code", call["name"])), arguments, class_="aside"))
             else:
                 parts.append(self.render(call, at))
-        if self.source:
-            parts.append(
-                self.record(message, path, 0, [key for key in message if shapes.says_nothing(key, message[key])])
-            )
-        if message.keys() - {"role", "content"}:
-            parts.append(self.link("All fields", path) if self.source else self.record(message, path, 0, ["content"]))
+        parts.append(self.record(message, path, 0, [key for key in message if shapes.says_nothing(key, message[key])]))
+        if self.source and message.keys() - {"role", "content"}:
+            parts.append(self.link("All fields", path))
         return tag("div", *parts, class_=f"message {role}")
 
 
