@@ -14,6 +14,7 @@ from reviews.errors import AlreadyDecided, Claimed, Forbidden, Invalid, ReviewCh
 from reviews.formats import STOP, Vote
 from reviews.jsondata import ABSENT
 from reviews.models import Decision, Review, ReviewStatus, ThreadStatus, Verdict, load_review
+from reviews.models.fields import Words
 
 PAST_TENSE = {"approve": "approved", "reject": "rejected", "answer": "answered"}
 COUNTED = ("approvals_given", "approvals_needed", "claimed_by", "claimed_until")
@@ -65,10 +66,14 @@ def _store(
     prepared.insert(decision)
     review.approvals_given = 0 if decision.verdict == Verdict.REJECT else len(agreeing)
     review.claimed_by = review.claimed_until = None
+    changed = [*COUNTED]
+    if said := [each for each in (decision.comment, decision.value) if each]:
+        review.words = Words.extended("words", said)
+        changed.append("words")
     vote = {name: getattr(decision, name) for name in ("verdict", "value", "comment", "ignore")}
     record = vote | review.rule_reference | {"digest": review.digest}
     if not is_final:
-        review.save(update_fields=[*COUNTED, "queue"])
+        prepared.update(review, [*changed, "queue"])
         approvals = {"needed": review.approvals_needed, "given": len(agreeing)}
         change.record(EventType.REVIEW_VOTED, review, actor, **record, approvals=approvals, queue=review.queue)
         change.announce("updated", review)
@@ -81,10 +86,10 @@ def _store(
     reply = review.pause.reply(Vote(decision.verdict, decision.value, comments, names, str(review.pk)))
     effect = {"stops": True} if reply is STOP else {"sends": reply}
     change.record(EventType.REVIEW_DECIDED, review, actor, **record, **effect)
-    _close(change, review, reply, decision.ignore, actor)
+    _close(change, review, reply, decision.ignore, changed, actor)
 
 
-def _close(change: Change, review: Review, reply: Any, ignore: list[str], actor: Actor) -> None:
+def _close(change: Change, review: Review, reply: Any, ignore: list[str], changed: list[str], actor: Actor) -> None:
     thread, volatile = review.thread, review.terms.volatile
     review.status, review.closed_at = ReviewStatus.APPLIED if reply is STOP else ReviewStatus.DECIDED, change.now
     if reply is not STOP:
@@ -92,7 +97,7 @@ def _close(change: Change, review: Review, reply: Any, ignore: list[str], actor:
         if ignore or volatile:
             review.reply["allow"] = {"ignore": ignore, "volatile": volatile}
             review.reply["digest"] = review.pause.digest(ignore, volatile)
-    prepared.update(review, ["status", "closed_at", "reply", *COUNTED])
+    prepared.update(review, ["status", "closed_at", "reply", *changed])
     change.announce("closed", review)
     if reply is STOP:
         stop(change, thread, ThreadStatus.REJECTED, actor)
@@ -118,7 +123,10 @@ def lock_open_review(change: Change, review_id: UUID, actor: Actor) -> Review:
         raise ReviewChanged(f"This review was withdrawn. {reason.get('reason', '')}".strip())
     if not review.is_open:
         winner = review.decisions.latest("at")
-        raise AlreadyDecided(f"{winner.by} has already {PAST_TENSE[winner.verdict]} this review.")
+        is_edit = winner.verdict == Verdict.ANSWER and review.kind != "question"
+        raise AlreadyDecided(
+            f"{winner.by} has already {'decided' if is_edit else PAST_TENSE[winner.verdict]} this review."
+        )
     return review
 
 

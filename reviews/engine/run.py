@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp
@@ -97,7 +98,7 @@ class Run:
                 payload=pause.payload,
                 declared=pause.declared,
                 digest=pause.digest(),
-                words=Words.of([self.thread.pipeline, pause.node, pause.title[:TITLE_LENGTH], pause.payload]),
+                words=f"{self._thread_words} {Words.of([pause.node, pause.title[:TITLE_LENGTH], pause.payload])}",
                 slot=slot,
                 position=position,
                 replaces_id=replaced.pk if replaced else None,
@@ -158,6 +159,10 @@ class Run:
         with self.lock:
             news, self.news = self.news, Report()
         return news
+
+    @cached_property
+    def _thread_words(self) -> str:
+        return Words.of([self.thread.pipeline, self.thread.input], most_bytes=2000)
 
     def _note_taken(self, review: Review, details: dict[str, Any]) -> None:
         review.status = ReviewStatus.APPLIED

@@ -8,6 +8,7 @@ import orjson
 from cryptography.fernet import Fernet
 from django.conf import settings
 from django.db import models
+from django.db.models.expressions import RawSQL
 from django.utils.crypto import salted_hmac
 from uuid_utils.compat import uuid7
 
@@ -68,9 +69,15 @@ class Words(AnyField):
         return "tsvector"
 
     @staticmethod
-    def of(value: Any) -> str:
-        text = re.sub(r"\\(?:u[0-9a-f]{4}|.)", " ", jsondata.canonical(value)[:200_000].decode(errors="ignore"))
-        return " ".join(_words(text))
+    def of(value: Any, most_bytes: int = 200_000) -> str:
+        text = re.sub(r"\\(?:u[0-9a-f]{4}|.)", " ", jsondata.canonical(value)[:most_bytes].decode(errors="ignore"))
+        return " ".join(dict.fromkeys(_words(text) + _words(_plain_numbers(text))))
+
+    @classmethod
+    def extended(cls, column: str, value: Any) -> RawSQL:
+        """The column with some more words, for as long as that keeps it under PostgreSQL's limit of 1 MB."""
+        sql = f"CASE WHEN octet_length({column}::text) < 800000 THEN {column} || %s::tsvector ELSE {column} END"
+        return RawSQL(sql, [cls.of(value, 50_000)])
 
 
 @Words.register_lookup
@@ -79,7 +86,13 @@ class Matches(models.Lookup):
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         column, params = self.process_lhs(compiler, connection)
-        return f"{column} @@ %s::tsquery", (*params, " & ".join(f"{word}:*" for word in _words(self.rhs)[:20]))
+        prefixes = (f"{word}:*" for word in _words(_plain_numbers(self.rhs))[:20])
+        return f"{column} @@ %s::tsquery", (*params, " & ".join(prefixes))
+
+
+def _plain_numbers(text: str) -> str:
+    """Pages show 1,250.50 and 400.00 where the data holds 1250.5 and 400."""
+    return re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)\.0+\b|(?<=\.\d)0\b", "", text)
 
 
 def _words(text: str) -> list[str]:

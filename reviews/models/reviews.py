@@ -222,7 +222,6 @@ class Decision(models.Model):
         constraints = [
             models.UniqueConstraint(name="one_vote_each", fields=["review", "user"], condition=Q(counts=True))
         ]
-        indexes = [models.Index(name="decision_with_comment", fields=["review"], condition=~Q(comment=""))]
 
     def __str__(self) -> str:
         return f"{self.by}: {self.verdict}"

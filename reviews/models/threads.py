@@ -5,6 +5,7 @@ from django.apps import apps
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Cast, Right
 from django.utils import timezone
 
 from reviews.models.accounts import Role, User
@@ -26,6 +27,8 @@ class ThreadStatus(models.TextChoices):
 
 ACTIVE = (ThreadStatus.QUEUED, ThreadStatus.RUNNING)
 FINISHED = (ThreadStatus.COMPLETED, ThreadStatus.REJECTED, ThreadStatus.CANCELLED)
+SHORT_ID = Right(Cast("id", models.TextField()), 8)
+"""By which pages name a thread."""
 
 
 def _reviews() -> "ReviewQuerySet":
@@ -42,11 +45,15 @@ class ThreadQuerySet(models.QuerySet["Thread"]):
         theirs = _reviews().visible_to(user).filter(Q(thread=OuterRef("pk")) | Q(root=OuterRef("pk")))
         return self.filter(Q(requester=user) | Exists(theirs))
 
+    def with_short_id(self, text: str) -> Self:
+        return self.alias(short_id=SHORT_ID).filter(short_id=text.lower())
+
     def matching(self, text: str, user: User) -> Self:
-        """Those with this key, or of this pipeline, or else those with a review that has these words."""
+        """Those with this short id, key or pipeline, or else those with a review that has these words."""
         # One or the other, because with an OR PostgreSQL finds every match before it looks at the limit.
-        if (named := self.filter(Q(key=text) | Q(pipeline=text))).exists():
-            return named
+        for named in (self.with_short_id(text), self.filter(Q(key=text) | Q(pipeline=text))):
+            if named.exists():
+                return named
         return self.filter(pk__in=_reviews().visible_to(user).matching(text).values("thread"))
 
     def shown(self) -> Self:
@@ -126,6 +133,7 @@ class Thread(models.Model):
         indexes = [
             models.Index(name="thread_by_status", fields=["status", "id"]),
             models.Index(name="thread_by_pipeline", fields=["pipeline", "id"]),
+            models.Index(SHORT_ID, name="thread_by_short_id"),
             models.Index(name="thread_to_prune", fields=["id"], condition=Q(prune_wanted=True)),
         ]
 

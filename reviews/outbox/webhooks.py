@@ -59,7 +59,7 @@ def _body(event: Event) -> bytes:
 
 
 def _final_state(event: Event) -> dict[str, Any]:
-    if event.type != EventType.THREAD_COMPLETED:
+    if event.type != EventType.THREAD_COMPLETED or not event.thread_id:
         return {}
     # A next turn replaces the state, and must not be reported as this one's.
     later = Event.objects.filter(thread=event.thread_id, pk__gt=event.pk, type=EventType.THREAD_CONTINUED)

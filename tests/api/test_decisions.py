@@ -69,3 +69,13 @@ def test_every_start_pause_decision_and_outcome_is_audited(console, shop, ana):
     assert (events[1]["data"]["payload"], events[3]["review"]) == ("Go on?", paused["reviews"][0]["id"])
     assert events[3]["data"].items() >= {"verdict": "answer", "value": "yes", "comment": "Fine"}.items()
     assert "token" in events[3]["data"]
+
+
+def test_a_review_is_found_by_its_threads_input_and_by_what_its_reviewer_said(ana):
+    paused = ana.start("simple", {"items": ["Quillfeather"]})
+    ana.answer(paused, {"paid": 7431.5}, comment="Marzipan")
+    for words in ("quillfeather", "7,431.50", "marzip"):
+        assert [each["thread"] for each in ana.ok("GET", "/reviews", params={"q": words})["items"]] == [paused["id"]]
+    assert [each["id"] for each in ana.ok("GET", "/threads", params={"q": paused["id"][-8:]})["items"]] == [
+        paused["id"]
+    ]

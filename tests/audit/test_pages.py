@@ -34,7 +34,7 @@ def test_one_page_tells_who_saw_changed_and_caused_what(office, iris):
         "as the graph proposed it Order A-1 Customer Marta",
         "the queue default , under no rule",
         "Ran pay Outcome Refunded 95.50 EUR",
-        "decision.refused ana has already answered this review. ben in seal",
+        "decision.refused ana has already decided this review. ben in seal",
     ):
         assert part in page
     assert "not sealed yet" not in page and "Do not rely" not in page

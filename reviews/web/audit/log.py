@@ -1,7 +1,6 @@
 """The audit log: filtered, searched and downloaded."""
 
 import contextlib
-import re
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime, time
 from typing import Any
@@ -11,7 +10,7 @@ from asgiref.sync import sync_to_async
 from django import forms
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
-from django.db.models.functions import Cast, Left, Right
+from django.db.models.functions import Cast, Left
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -27,8 +26,6 @@ PAGE = 50
 PREVIEW = 1500
 COMMON = 20_000
 """A word that more reviews have than this is searched for in another way."""
-RECENT = 100_000
-"""No index holds short ids or answers, so they are looked for in this many of the latest threads and decisions."""
 CHUNK = 64 * 1024
 
 
@@ -80,25 +77,6 @@ class Filters(forms.Form):
         return Event.objects.filter(*(conditions[name](value) for name, value in given.items() if value))
 
 
-def _recent(rows: QuerySet[Any]) -> QuerySet[Any]:
-    oldest = rows.order_by("-pk").values_list("pk", flat=True)[RECENT:].first()
-    return rows.filter(pk__gt=oldest).order_by() if oldest else rows.order_by()
-
-
-def _with_short_id(text: str) -> list[UUID]:
-    if not re.fullmatch("[0-9a-fA-F]{8}", text):
-        return []
-    threads = _recent(Thread.objects.all()).alias(short=Right(Cast("pk", TextField()), 8))
-    return list(threads.filter(short=text.lower()).values_list("pk", flat=True))
-
-
-def _answers_with(text: str) -> QuerySet[Decision]:
-    # Pages show 1,250.50 and 400.00 where an answer holds 1250.5 and 400.
-    plain = re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)\.0+\b|(?<=\.\d)0\b", "", text)
-    words = [Q(value__iregex=rf"\m{re.escape(word)}") for word in re.findall(r"\w{1,60}(?:\.\d{1,20})?", plain)[:20]]
-    return _recent(Decision.objects.all()).filter(*words, verdict=Verdict.ANSWER) if words else Decision.objects.none()
-
-
 def _matching(text: str) -> Q:
     with contextlib.suppress(ValueError):
         return Q(thread=UUID(text)) | Q(review=UUID(text))
@@ -106,22 +84,15 @@ def _matching(text: str) -> Q:
     written = Event.objects.filter(Q(thread=None) | Q(type=EventType.REVIEW_COMMENTED)).values("pk")
     contents = EventContent.objects.alias(text=Cast("data", TextField())).filter(pk__in=written, text__icontains=text)
     reviews = Review.objects.matching(text).values("pk")
-    commented = Decision.objects.exclude(comment="").filter(comment__icontains=text).values("review")
-    answered = _answers_with(text).values("review")
-    names = Q(type=text) | (Q(actor=text) & ~Q(actor="system:worker")) | Q(thread__in=_with_short_id(text))
+    threads = list(Thread.objects.with_short_id(text).values_list("pk", flat=True))
+    names = Q(type=text) | (Q(actor=text) & ~Q(actor="system:worker")) | Q(thread__in=threads)
     named = Event.objects.filter(names).values("pk")
     if reviews[COMMON:].exists():
         # Looking at each event in turn fills a page long before every match could be collected.
-        review, event = OuterRef("review"), OuterRef("pk")
-        found = [
-            reviews.filter(pk=review),
-            commented.filter(review=review),
-            answered.filter(review=review),
-            named.filter(pk=event),
-            contents.filter(pk=event),
-        ]
+        event = OuterRef("pk")
+        found = [reviews.filter(pk=OuterRef("review")), named.filter(pk=event), contents.filter(pk=event)]
         return Q(*map(Exists, found), _connector=Q.OR)
-    of_reviews = Event.objects.filter(review__in=reviews.union(commented.order_by(), answered.order_by())).values("pk")
+    of_reviews = Event.objects.filter(review__in=reviews).values("pk")
     return Q(pk__in=of_reviews.union(named, contents.values("pk"), all=True))
 
 
@@ -138,12 +109,7 @@ def events(request: HttpRequest) -> HttpResponse:
     load_votes(reviews.values())
     listed = [{**each, "review": reviews.get(each["review"])} for each in shown]
     context = {"filters": filters, "events": listed, "older": ids[PAGE - 1] if len(ids) > PAGE else None}
-    return render(
-        request,
-        "audit/log.html",
-        context | {"limit": PREVIEW, "recent": f"{RECENT:,}"},
-        status=200 if filters.is_valid() else 422,
-    )
+    return render(request, "audit/log.html", context | {"limit": PREVIEW}, status=200 if filters.is_valid() else 422)
 
 
 @for_auditors

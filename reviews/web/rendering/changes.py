@@ -10,7 +10,8 @@ from typing import Any
 from django.utils.safestring import SafeString
 
 from reviews.formats import Format, ToolCalls
-from reviews.formats.tools import choices_in, money
+from reviews.formats.money import money
+from reviews.formats.tools import choices_in
 from reviews.jsondata import ABSENT, Difference, differences
 from reviews.web.rendering.shapes import label
 from reviews.web.rendering.text import joined, tag

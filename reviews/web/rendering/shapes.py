@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from reviews.formats.tools import currency_of
+from reviews.formats.money import currency_of
 
 SQL = re.compile(
     r"\s*(SELECT\s.{1,2000}\sFROM|INSERT\s+INTO|UPDATE\s+\S+\s+SET|DELETE\s+FROM|WITH\s+\w+\s+AS|TRUNCATE"

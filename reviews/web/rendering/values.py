@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from django.utils.safestring import SafeString
 
-from reviews.formats.tools import money
+from reviews.formats.money import money
 from reviews.jsondata import Path
 from reviews.web.rendering import shapes, text
 from reviews.web.rendering.text import joined, tag
