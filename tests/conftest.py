@@ -46,7 +46,8 @@ def case(console):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A folder's tests share a server, so one process runs them all. Each fault has servers of its own."""
+    """A folder's tests share a server, so one process runs them all. The slowest folders are shared out."""
     for item in items:
         folder = item.path.parent.name
-        item.add_marker(pytest.mark.xdist_group(item.name if folder == "faults" else folder))
+        group = {"faults": item.name, "pages": item.path.stem, "site": item.path.stem}.get(folder, folder)
+        item.add_marker(pytest.mark.xdist_group(group))

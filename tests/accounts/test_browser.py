@@ -1,19 +1,15 @@
-import os
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.accounts.helpers import code
-from tests.pages.browsing import CHROMIUM, NARROW, NO_CHROMIUM, WIDE, button, field, log_in
-from tests.pages.test_quality import check
+from tests.pages.browsing import NARROW, WIDE, button, check, chromium, field, log_in
 from tests.support.console import PASSWORD
 
 
 @pytest.fixture
 def browse(server):
-    if CHROMIUM is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_CHROMIUM)
     errors = []
 
     def open_page(**options):
@@ -24,9 +20,7 @@ def browse(server):
         page.route("**/favicon.ico", lambda route: route.fulfill())
         return page
 
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=20_000)
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+    with chromium() as browser:
         yield open_page
     assert errors == []
 

@@ -1,18 +1,12 @@
-import os
-
-import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
 
-from tests.pages.browsing import CHROMIUM, NARROW, NO_CHROMIUM, WIDE
+from tests.pages.browsing import NARROW, WIDE, chromium
 
 
-@pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason=NO_CHROMIUM)
 def test_the_pages_pass_axe_fit_the_screen_and_log_no_error(office, iris):
     paths = ("/audit/", f"/audit/reviews/{office.reviews.edited['id']}/", "/insights/", "/insights/reviews/")
     errors = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+    with chromium() as browser:
         for viewport, scheme in ((WIDE, "light"), (NARROW, "dark")):
             page = browser.new_page(base_url=office.url, viewport=viewport, color_scheme=scheme)
             page.context.add_cookies(

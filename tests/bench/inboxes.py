@@ -12,7 +12,7 @@ from tests.bench import contestants
 from tests.bench.capacity import p95
 from tests.bench.cycles import rate, spread
 from tests.bench.wide import logged_in
-from tests.pages.browsing import CHROMIUM
+from tests.pages.browsing import CHROMIUM, FLAGS
 
 PAGES, TIMED, REVIEWS = 200, 2, 300
 
@@ -25,7 +25,7 @@ WATCH = """() => {
 
 
 async def open_pages(playwright, console, count, requests):
-    browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=["--renderer-process-limit=8"])
+    browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, "--renderer-process-limit=8"])
     context = await browser.new_context(base_url=console.url)
     cookies = logged_in(console, "ben").cookies.items()
     await context.add_cookies([{"name": name, "value": value, "url": console.url} for name, value in cookies])

@@ -1,20 +1,38 @@
 """What the browser tests and the screenshots share."""
 
+import contextlib
+import os
 import re
 import shutil
 from pathlib import Path
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from reviews.demo import seeds
 from tests.support.console import PASSWORD
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-NO_CHROMIUM = "No Chromium is on PATH. Install it with `apt install chromium` or `brew install chromium`."
+# The headless shell takes a third of the CPU time of the whole browser.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
+NO_CHROMIUM = (
+    "No Chromium is on PATH. Install it with `apt install chromium-headless-shell` or `brew install chromium`."
+)
+# Chromium would otherwise draw through an emulated graphics card, at a higher cost.
+FLAGS = ["--disable-gpu"]
 PROJECT = Path(__file__).with_name("project") / "langgraph.json"
 SEEDS = dict(seeds.THREADS)
 WIDE, NARROW = {"width": 1440, "height": 860}, {"width": 375, "height": 720}
+
+
+@contextlib.contextmanager
+def chromium(*flags):
+    if CHROMIUM is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_CHROMIUM)
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, *flags])
 
 
 def log_in(page, name, password=PASSWORD):

@@ -1,10 +1,7 @@
-import os
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from reviews.demo import seeds
-from tests.pages.browsing import CHROMIUM, NO_CHROMIUM, PROJECT, WIDE, log_in
+from tests.pages.browsing import PROJECT, WIDE, chromium, log_in
 from tests.support import site
 from tests.support.demo import Visitor, join
 
@@ -12,11 +9,8 @@ from tests.support.demo import Visitor, join
 # For this package only: Playwright runs an event loop in this thread, which would upset the ORM in later tests.
 @pytest.fixture(scope="package")
 def browser(server):
-    if CHROMIUM is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_CHROMIUM)
-    expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="package")

@@ -1,10 +1,10 @@
 """Regenerates docs/images/ from the demo's pipelines: python -m tests.pages.screenshots"""
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from reviews import demo
 from reviews.demo import seeds
-from tests.pages.browsing import CHROMIUM, NARROW, NO_CHROMIUM, SEEDS, WIDE, button, field, log_in, visit
+from tests.pages.browsing import NARROW, SEEDS, WIDE, button, chromium, field, log_in, visit
 from tests.support import site
 from tests.support.console import ROOT, eventually
 from tests.support.demo import join
@@ -36,14 +36,10 @@ def shoot(page, name):
 
 
 def main():
-    if CHROMIUM is None:
-        raise SystemExit(NO_CHROMIUM)
     IMAGES.mkdir(exist_ok=True)
-    with site.fresh_console(demo.CONFIG) as console, sync_playwright() as playwright:
+    with site.fresh_console(demo.CONFIG) as console, chromium("--disable-lcd-text") as browser:
         threads = fill(console.serve())
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-lcd-text"]).new_page(
-            base_url=console.url, viewport=WIDE
-        )
+        page = browser.new_page(base_url=console.url, viewport=WIDE)
         page.goto("/")
         log_in(page, "ana")
         button(visit(page, threads["sql_change"]), "Claim").click()

@@ -3,9 +3,7 @@
 import statistics
 import time
 
-from playwright.sync_api import sync_playwright
-
-from tests.pages.browsing import CHROMIUM, PROJECT, SEEDS, WIDE, button, log_in, press_when_armed, visit
+from tests.pages.browsing import PROJECT, SEEDS, WIDE, button, chromium, log_in, press_when_armed, visit
 from tests.support import site
 
 # From the next key press to the first frame that holds another review.
@@ -34,10 +32,10 @@ def report(name, laps):
 
 
 def main():
-    with site.fresh_console(PROJECT) as console, sync_playwright() as playwright:
+    with site.fresh_console(PROJECT) as console, chromium() as browser:
         api = console.serve().api("root")
         threads = [api.start(name, SEEDS[name]) for name in ("refund", "email", "sql_change", "support_agent") * 6]
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(base_url=console.url, viewport=WIDE)
+        page = browser.new_page(base_url=console.url, viewport=WIDE)
         page.goto("/")
         log_in(page, "ana")
         button(visit(page, threads[0]), "Approve").wait_for()
