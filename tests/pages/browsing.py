@@ -16,9 +16,7 @@ from tests.support.console import PASSWORD
 # The headless shell takes a third of the CPU time of the whole browser.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
-NO_CHROMIUM = (
-    "No Chromium is on PATH. Install it with `apt install chromium-headless-shell` or `brew install chromium`."
-)
+NO_CHROMIUM = "No Chromium is on PATH. Run `apt install chromium-headless-shell` or `brew install chromium`."
 # Chromium would otherwise draw through an emulated graphics card, at a higher cost.
 FLAGS = ["--disable-gpu"]
 PROJECT = Path(__file__).with_name("project") / "langgraph.json"
