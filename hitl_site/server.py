@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+from typing import Any
 
 import uvloop
 from django.urls import get_resolver
@@ -9,7 +10,7 @@ from django.urls import get_resolver
 # Daphne makes its event loop when it is imported.
 asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
 
-from daphne import http_protocol, server  # noqa: E402
+from daphne import http_protocol, server, ws_protocol  # noqa: E402
 from twisted.internet import reactor  # noqa: E402
 
 from hitl_site.asgi import application  # noqa: E402
@@ -58,8 +59,18 @@ class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         asyncio.get_running_loop().call_later(LINGER_SECONDS, self.transport.abortConnection)
 
 
+class LimitedSocket(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
+    def sendMessage(self, *arguments: Any) -> None:
+        """Autobahn would hold what we send to the limit on what we receive, and a full inbox is larger."""
+        self.maxMessagePayloadSize = 0
+        try:
+            super().sendMessage(*arguments)
+        finally:
+            self.maxMessagePayloadSize = MAX_SOCKET_MESSAGE
+
+
 def run(listening_socket: int, family: int) -> None:
-    http_protocol.WebRequest = LimitedRequest
+    http_protocol.WebRequest, ws_protocol.WebSocketFactory.protocol = LimitedRequest, LimitedSocket
     daphne = server.Server(
         application,
         endpoints=["adopted"],

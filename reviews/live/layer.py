@@ -108,7 +108,9 @@ class PostgresLayer(BaseChannelLayer):  # type: ignore[misc]
                             await self._deliver(notice["to"], notice["message"])
             except OUTAGES as error:
                 log.warning("Live updates wait for the database: %s", str(error).partition("\n")[0])
-                await asyncio.sleep(0.5)
+            except Exception:
+                log.exception("Live updates failed, and start again")
+            await asyncio.sleep(0.5)
 
     async def _deliver(self, groups: list[str], message: Message) -> None:
         if message["type"] == "thread.updated" and message["status"] not in ACTIVE:

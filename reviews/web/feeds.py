@@ -14,7 +14,7 @@ from django.template.loader import render_to_string
 from reviews.database import OUTAGES, in_database
 from reviews.live import notices
 from reviews.live.consumers import ReviewsConsumer
-from reviews.live.layer import layer
+from reviews.live.layer import RESYNC, Message, layer
 from reviews.models import User
 from reviews.web.inbox import Listing
 
@@ -70,20 +70,20 @@ class Feed:
             news = [await layer().receive(self.channel)]
             await asyncio.sleep(GATHER_SECONDS)
             news += layer().take_waiting(self.channel)
-            lists: dict[int | None, str] = {}
             try:
-                lists = await in_database(self._render, list(self.readers.values()))
-            except Exception as error:  # With no list, each page asks for its own.
+                await self._send(news, await in_database(self._render, list(self.readers.values())))
+            except Exception as error:
                 log.log(logging.DEBUG if isinstance(error, OUTAGES) else logging.ERROR, "A feed failed", exc_info=error)
-            texts: dict[str | None, str] = {}
-            for reader, user in list(self.readers.items()):
-                if (html := lists.get(user.pk)) not in texts:
-                    texts[html] = orjson.dumps(
-                        {"type": "list", "query": self.query, "html": html, "news": news}
-                    ).decode()
-                with contextlib.suppress(Disconnected):
-                    await reader.send(texts[html])
+                await self._send([RESYNC], {})  # Each page then asks for its own list.
             await asyncio.sleep(REST_SECONDS)
+
+    async def _send(self, news: list[Message], lists: dict[int | None, str]) -> None:
+        texts: dict[str | None, str] = {}
+        for reader, user in list(self.readers.items()):
+            if (html := lists.get(user.pk)) not in texts:
+                texts[html] = orjson.dumps({"type": "list", "query": self.query, "html": html, "news": news}).decode()
+            with contextlib.suppress(Disconnected):
+                await reader.send(texts[html])
 
     def _render(self, users: list[User]) -> dict[int | None, str]:
         """The list for each user. It differs only for those who have voted on one of its rows."""

@@ -71,12 +71,17 @@ def test_revoking_a_token_closes_its_socket(console):
             hear(socket)
 
 
-def test_a_gap_in_the_notices_is_followed_by_a_resync(console):
+@pytest.mark.parametrize(
+    "upset",
+    [
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query = 'LISTEN hitl' AND datname = 'hitl'",
+        "NOTIFY hitl, 'not a notice'",
+    ],
+)
+def test_a_gap_in_the_notices_is_followed_by_a_resync(console, upset):
     crm = console.api("crm")
     with open_socket(console, crm.token) as socket:
-        console.sql(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query = 'LISTEN hitl' AND datname = 'hitl'"
-        )
+        console.sql(upset)
         assert hear(socket) == {"type": "resync"}
         assert hear_until(socket, "review.opened", crm.start("simple")["reviews"][0]) == []
 
@@ -96,5 +101,5 @@ def test_an_inbox_is_sent_only_its_own_readers_list(console, shop, query):
 
 def test_an_oversized_message_closes_the_socket(console):
     with open_socket(console, console.api("crm").token) as socket, pytest.raises(ConnectionClosed):
-        socket.send("x" * 100_000)
+        socket.send(["x" * 10_000] * 10)
         hear(socket)

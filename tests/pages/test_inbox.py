@@ -37,10 +37,13 @@ def test_views_filters_and_search_live_in_the_address(server, api, page):
     expect(rows(page)).to_have_text(["Late lamp?", "My lamp?"])
 
 
-def test_a_long_inbox_is_paged(api, page):
+def test_a_long_inbox_is_live_and_paged(api, page, browse):
     items = [{"item": f"item {number}"} for number in range(53)]
+    visit(page, "/").route("/", lambda request: request.abort())
+    browse.expected_errors.append("net::ERR_FAILED")
     api.start("expenses", {"expenses": items})
-    first = rows(visit(page, "/")).all_text_contents()
+    expect(rows(page)).to_have_count(50)
+    first = rows(page).all_text_contents()
     page.get_by_role("link", name="Next page").click()
     expect(rows(page)).to_have_count(3)
     assert len({*first, *rows(page).all_text_contents()}) == 53
