@@ -1,6 +1,5 @@
 """A place in a running graph: a checkpoint, one of its tasks, or a tool call. It travels in the task's config."""
 
-import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -40,7 +39,6 @@ class Scope:
     subgraphs: dict[int, str] = field(default_factory=dict)
     is_one_subgraph: bool = False
     is_tool_call: bool = False
-    running_calls: list[asyncio.Task[Any]] = field(default_factory=list)
     finished_calls: dict[str, Any] = field(default_factory=dict)
 
     @property

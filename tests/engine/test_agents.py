@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.console import refusal, titled
+from tests.support.console import refusal, titled, titles
 
 HELLO = {"messages": [{"role": "user", "content": "Hello"}]}
 PAY, WIPE = ["pay", "A", 100], ["wipe", "orders"]
@@ -117,3 +117,10 @@ class TestPlainToolNode:
         done = root.answer(titled(paused, "Pay B?"), "no")
         assert case.effects == [*unasked, ["A", "yes"], ["B", "no"]]
         assert [each["content"] for each in done["state"]["messages"][2:]] == ["A: yes", "B: no", *unasked]
+
+    def test_a_call_that_pauses_holds_back_no_other_and_hides_no_error(self, case, root):
+        case.set("late", "B")
+        paused = case.start("tool_node_in_turn", HELLO)
+        assert titles(paused) == ["Pay A?", "Pay B?", "Pay C?"]
+        failed = root.answer(titled(paused, "Pay C?"), "fail")
+        assert (failed["error"], case.effects) == ("RuntimeError: The bank is shut.", [["C", "fail"]])

@@ -59,6 +59,8 @@ def transfer(to: str) -> str:
     time.sleep(0.05 * (seen("late") == to))
     answer = interrupt(f"Pay {to}?")
     did([to, answer])
+    if answer == "fail":
+        raise RuntimeError("The bank is shut.")
     return f"{to}: {answer}"
 
 
@@ -80,6 +82,15 @@ _sync_tools = line(
     ("model", lambda state: {"messages": [calls(*TRANSFERS)]}), ("tools", ToolNode([transfer])), state=MessagesState
 )
 tool_node_sync = line(("sub", lambda state: _sync_tools.invoke(state)), state=MessagesState)
+
+
+def _in_turn(state, config):
+    """One thread for the three calls, so that C has not begun when A pauses."""
+    three = calls(*TRANSFERS, ("transfer", {"to": "C"}))
+    return ToolNode([transfer]).invoke({"messages": [three]}, config | {"max_concurrency": 1})
+
+
+tool_node_in_turn = line(("tools", _in_turn), state=MessagesState)
 
 _clerk = line(("ask", lambda state: {"results": interrupt(f"Pay {state['value']}?")}))
 

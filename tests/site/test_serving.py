@@ -1,5 +1,6 @@
 """`hitl serve` and the private PostgreSQL, as an operator meets them."""
 
+import contextlib
 import json
 import re
 import signal
@@ -41,7 +42,11 @@ def database_processes(console):
 
 
 def alive(processes):
-    return [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+    def is_alive(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(is_alive, processes))
 
 
 def test_several_first_commands_at_once_share_one_server_and_leave_none(private):

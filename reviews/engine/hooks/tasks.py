@@ -1,6 +1,5 @@
 """Around each task: it runs only if it has something to do, and its output is kept only if it ended well."""
 
-import asyncio
 import contextlib
 from collections.abc import Iterator
 from typing import Any
@@ -28,14 +27,8 @@ def run_task(task: PregelExecutableTask, *args: Any, **kwargs: Any) -> Any:
 
 
 async def arun_task(task: PregelExecutableTask, *args: Any, **kwargs: Any) -> Any:
-    with _guarded(task) as scope:
-        try:
-            return await _retry.arun_with_retry(task, *args, **kwargs)
-        except Exception:
-            # ToolNode leaves when its first call pauses or fails. The others would act with nobody to keep the result.
-            if scope and scope.running_calls:
-                await asyncio.gather(*scope.running_calls, return_exceptions=True)
-            raise
+    with _guarded(task):
+        return await _retry.arun_with_retry(task, *args, **kwargs)
 
 
 def reset_for_retry(config: Any) -> Any:
@@ -45,10 +38,10 @@ def reset_for_retry(config: Any) -> Any:
 
 
 @contextlib.contextmanager
-def _guarded(task: PregelExecutableTask) -> Iterator[Scope | None]:
+def _guarded(task: PregelExecutableTask) -> Iterator[None]:
     outer = saved_scope(task.config)
     if outer is None:
-        yield None
+        yield
         return
     is_call = task.path[-1] is True  # A @task belongs to its caller. An error handler stands beside its node.
     scope = task.config["configurable"][SCOPE] = (outer if is_call else outer.checkpoint).child(task.id)
@@ -58,7 +51,7 @@ def _guarded(task: PregelExecutableTask) -> Iterator[Scope | None]:
         if scope.is_waiting:
             raise GraphInterrupt()
         try:
-            yield scope
+            yield
         except SystemExit as error:
             raise RuntimeError(f"The node called sys.exit({error.code!r}).") from error
         except GraphBubbleUp:

@@ -2,16 +2,18 @@
 
 Each call gets a scope of its own, so parallel calls ask side by side and cannot take one another's answers. A finished
 call's result is remembered, or answering its sibling would run it a second time.
+
+ToolNode leaves when its first call pauses or fails: calls that have not begun are dropped, and those that have act with
+nobody to keep their result. So a call returns its exception, which is raised once all have ended.
 """
 
-import asyncio
 import contextlib
 from collections.abc import Iterator
 from typing import Any
 
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph._internal._config import patch_configurable
-from langgraph.errors import GraphInterrupt
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.prebuilt import ToolNode
 
 from reviews import jsondata
@@ -19,22 +21,33 @@ from reviews.engine.scope import ANSWERED, Scope, saved_scope
 from reviews.formats.middleware import SingleCall
 from reviews.steps.branches import SCOPE
 
-real_run, real_arun = ToolNode._run_one, ToolNode._arun_one
+real_run, real_arun, real_combine = ToolNode._run_one, ToolNode._arun_one, ToolNode._combine_tool_outputs
 real_execute, real_aexecute = ToolNode._execute_tool_sync, ToolNode._execute_tool_async
 
 
 def run_call(node: ToolNode, call: Any, input_type: Any, runtime: Any) -> Any:
-    with _own_scope(call, runtime) as result:
-        result[:] = result or [real_run(node, call, input_type, runtime)]
+    try:
+        with _own_scope(call, runtime) as result:
+            result[:] = result or [real_run(node, call, input_type, runtime)]
+    except Exception as error:
+        return error
     return result[0]
 
 
 async def arun_call(node: ToolNode, call: Any, input_type: Any, runtime: Any) -> Any:
-    if (task_scope := saved_scope(runtime.config)) and (running := asyncio.current_task()):
-        task_scope.running_calls.append(running)
-    with _own_scope(call, runtime) as result:
-        result[:] = result or [await real_arun(node, call, input_type, runtime)]
+    try:
+        with _own_scope(call, runtime) as result:
+            result[:] = result or [await real_arun(node, call, input_type, runtime)]
+    except Exception as error:
+        return error
     return result[0]
+
+
+def combine(node: ToolNode, outputs: list[Any], input_type: Any) -> Any:
+    if raised := [each for each in outputs if isinstance(each, Exception)]:
+        # An error comes before a pause, which would have it run again unasked, and a pause before a jump to the parent.
+        raise min(raised, key=lambda each: (isinstance(each, GraphBubbleUp), not isinstance(each, GraphInterrupt)))
+    return real_combine(node, outputs, input_type)
 
 
 @contextlib.contextmanager
@@ -91,6 +104,7 @@ def install() -> None:
     hooks = {
         "_run_one": run_call,
         "_arun_one": arun_call,
+        "_combine_tool_outputs": combine,
         "_execute_tool_sync": execute,
         "_execute_tool_async": aexecute,
     }
