@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 from typing import Any
 
 import uvloop
@@ -11,7 +12,7 @@ from django.urls import get_resolver
 asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
 
 from daphne import http_protocol, server, ws_protocol  # noqa: E402
-from twisted.internet import reactor  # noqa: E402
+from twisted.internet import defer, reactor  # noqa: E402
 
 from hitl_site.asgi import application  # noqa: E402
 from reviews.errors import TooLarge  # noqa: E402
@@ -21,6 +22,7 @@ from reviews.problems import problem  # noqa: E402
 
 MAX_SOCKET_MESSAGE = 16 * 1024
 LINGER_SECONDS = 5
+FINISH_SECONDS = 5
 
 
 class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
@@ -69,9 +71,24 @@ class LimitedSocket(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
             self.maxMessagePayloadSize = MAX_SOCKET_MESSAGE
 
 
+class Server(server.Server):  # type: ignore[misc]
+    def kill_all_applications(self) -> Any:
+        """Daphne's last act, which would drop each request without a reply."""
+        kill = super().kill_all_applications
+        return defer.Deferred.fromFuture(asyncio.ensure_future(self._finish_requests())).addBoth(lambda _: kill())
+
+    async def _finish_requests(self) -> None:
+        self.port.stopListening()
+        layer().stop()
+        requests = [each for protocol, each in self.connections.items() if isinstance(protocol, LimitedRequest)]
+        if running := [each["application_instance"] for each in requests if "application_instance" in each]:
+            await asyncio.wait(running, timeout=FINISH_SECONDS)
+            await asyncio.sleep(0.1)  # For Twisted to write the replies out.
+
+
 def run(listening_socket: int, family: int) -> None:
     http_protocol.WebRequest, ws_protocol.WebSocketFactory.protocol = LimitedRequest, LimitedSocket
-    daphne = server.Server(
+    daphne = Server(
         application,
         endpoints=["adopted"],
         websocket_timeout=-1,  # By default Daphne closes each socket after a day.
@@ -84,7 +101,8 @@ def run(listening_socket: int, family: int) -> None:
     def listen() -> None:
         get_resolver().resolve("/")  # Imports every view now, and not under the first request.
         gc.freeze()  # What is loaded by now stays, so the collector need not walk it again and again.
-        reactor.adoptStreamPort(listening_socket, family, daphne.http_factory)
+        daphne.port = reactor.adoptStreamPort(listening_socket, family, daphne.http_factory)
+        os.close(listening_socket)  # Twisted has its own copy. This one would take connections that nobody serves.
         asyncio.get_event_loop().call_soon(layer().start)
 
     daphne.ready_callable = listen

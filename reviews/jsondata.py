@@ -1,4 +1,4 @@
-"""JSON as the console reads, shows, compares and fingerprints it."""
+"""JSON as the console reads, shows and fingerprints it."""
 
 import base64
 import contextlib
@@ -161,33 +161,6 @@ class Absent(enum.Enum):
 
 
 ABSENT = Absent.ABSENT
-
-
-@dataclasses.dataclass(frozen=True)
-class Difference:
-    path: Path
-    before: Any
-    after: Any
-
-    @property
-    def pointer(self) -> str:
-        return str(jsonpointer.JsonPointer.from_parts(self.path).path)
-
-    @property
-    def is_leaf(self) -> bool:
-        return not any(side is ABSENT or isinstance(side, dict | list) for side in (self.before, self.after))
-
-
-def differences(before: Any, after: Any, path: Path = ()) -> Iterator[Difference]:
-    if isinstance(before, dict) and isinstance(after, dict):
-        for key in before | after:
-            yield from differences(before.get(key, ABSENT), after.get(key, ABSENT), (*path, key))
-    elif isinstance(before, list) and isinstance(after, list):
-        for index in range(max(len(before), len(after))):
-            old, new = (side[index] if index < len(side) else ABSENT for side in (before, after))
-            yield from differences(old, new, (*path, index))
-    elif type(before) is not type(after) or before != after:
-        yield Difference(path, before, after)
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -10,6 +10,7 @@ from reviews.actions.change import Change, changing
 from reviews.actions.refusals import auditing_refusal
 from reviews.actions.stopping import stop
 from reviews.audit.vocabulary import EventType
+from reviews.differences import differences
 from reviews.errors import AlreadyDecided, Claimed, Forbidden, Invalid, ReviewChanged
 from reviews.formats import STOP, Vote
 from reviews.jsondata import ABSENT
@@ -134,4 +135,4 @@ def ignorable(review: Review) -> list[str]:
     """The JSON pointers of the leaves that differ from the replaced review: only these may be let through."""
     if review.replaces is None:
         return []
-    return [each.pointer for each in jsondata.differences(review.replaces.payload, review.payload) if each.is_leaf]
+    return [each.pointer for each in differences(review.replaces.payload, review.payload) if each.is_leaf]

@@ -172,7 +172,7 @@ async def _once_rested(
     while True:
         if thread.status in ACTIVE and (left := deadline - time.monotonic()) > 0:
             await layer().rest(thread.pk, thread.chain_length, left)
-        final = time.monotonic() >= deadline
+        final = time.monotonic() >= deadline or layer().is_stopping
         try:
             thread, document = await in_database(read, final)
         except OUTAGES:

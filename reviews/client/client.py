@@ -32,7 +32,12 @@ def _sync(method: Callable[Concatenate["Client", P], Exchange[T]]) -> Callable[C
         try:
             request = next(exchange)
             while True:
-                request = exchange.send(client._http.send(request))
+                try:
+                    response = client._http.send(request)
+                except httpx.TransportError as error:
+                    request = exchange.throw(error)
+                else:
+                    request = exchange.send(response)
         except StopIteration as end:
             return end.value  # type: ignore[no-any-return]
 
@@ -46,7 +51,12 @@ def _async(method: Callable[Concatenate["Client", P], Exchange[T]]) -> Callable[
         try:
             request = next(exchange)
             while True:
-                request = exchange.send(await client._ahttp.send(request))
+                try:
+                    response = await client._ahttp.send(request)
+                except httpx.TransportError as error:
+                    request = exchange.throw(error)
+                else:
+                    request = exchange.send(response)
         except StopIteration as end:
             return end.value  # type: ignore[no-any-return]
 
@@ -144,9 +154,15 @@ class Client:
         self, method: str, path: str, wait: float, body: Any = None, headers: dict[str, str] | None = None
     ) -> Exchange[Thread]:
         deadline, waited_for = time.monotonic() + wait, set[str]()
+        thread = None
         while True:
             prefer = {"Prefer": f"wait={math.ceil(min(max(deadline - time.monotonic(), 0), 60))}"}
-            reply = yield from self._request(method, path, json=body, headers=prefer | (headers or {}))
+            try:
+                reply = yield from self._request(method, path, json=body, headers=prefer | (headers or {}))
+            except ConsoleError as error:
+                if thread and error.code in ("unreachable", "unavailable"):
+                    return thread  # The request itself succeeded, which an error would hide.
+                raise
             thread = Thread.model_validate(reply.get("thread", reply))
             if time.monotonic() >= deadline:
                 return thread
@@ -164,7 +180,10 @@ class Client:
             method, path, body = "GET", f"/threads/{thread.id}", None
 
     def _request(self, method: str, path: str, **options: Any) -> Exchange[Any]:
-        response = yield self._http.build_request(method, path, **options)
+        try:
+            response = yield self._http.build_request(method, path, **options)
+        except httpx.TransportError as error:
+            raise ConsoleError("unreachable", f"No reply from {self._http.base_url}: {error!r}") from error
         if response.headers.get("Content-Type") == "application/problem+json":
             raise ConsoleError(response.json()["code"], response.json()["detail"], response.status_code)
         if not response.is_success:

@@ -35,9 +35,15 @@ class PostgresLayer(BaseChannelLayer):  # type: ignore[misc]
         self.rested: OrderedDict[str, int] = OrderedDict()
         self.waiting: dict[str, set[asyncio.Event]] = defaultdict(set)
         self.listener: asyncio.Task[None] | None = None
+        self.is_stopping = False
 
     def start(self) -> None:
         self.listener = self.listener or asyncio.create_task(self._listen())
+
+    def stop(self) -> None:
+        """The process is to end, so nobody should wait any longer."""
+        self.is_stopping = True
+        self._wake_all()
 
     async def new_channel(self, prefix: str = "socket") -> str:
         name = f"{prefix}.{uuid4().hex}"
@@ -83,7 +89,7 @@ class PostgresLayer(BaseChannelLayer):  # type: ignore[misc]
         """Return when the thread may have come to rest after its version `since`, or when the time is up."""
         key, woken = str(thread_id), asyncio.Event()
         # The notice can beat the caller here, since a worker needs only milliseconds.
-        if self.rested.get(key, 0) > since:
+        if self.is_stopping or self.rested.get(key, 0) > since:
             return
         self.waiting[key].add(woken)
         try:
@@ -125,6 +131,9 @@ class PostgresLayer(BaseChannelLayer):  # type: ignore[misc]
 
     async def _resync(self) -> None:
         await self.group_send(SOCKETS, RESYNC)
+        self._wake_all()
+
+    def _wake_all(self) -> None:
         for waiters in self.waiting.values():
             for woken in waiters:
                 woken.set()

@@ -93,6 +93,10 @@ class Listing:
         return Hold.objects.in_bulk()
 
     @property
+    def first_page(self) -> str:
+        return self.tabs[self.view]
+
+    @property
     def next_page(self) -> str:
         rows, has_more = self.page
         return "/" + self._query(after=str(rows[-1].pk)) if has_more else ""

@@ -14,6 +14,7 @@ from reviews.web import effects, history
 from reviews.web.forms.answers import AnswerForm, answer_form
 from reviews.web.rendering import proposals, shapes
 from reviews.web.rendering.changes import Change, changes, edits
+from reviews.web.rendering.text import tag
 from reviews.web.rendering.values import Renderer
 from reviews.web.starters import starters
 from reviews.web.votes import Votes
@@ -168,5 +169,6 @@ class Pane:
         if not isinstance(state, dict):
             return [("State", renderer.render(state))]
         talks = [key for key in state if shapes.is_conversation(state[key])][:1]
-        parts = [("Conversation", renderer.render(state[key], (key,))) for key in talks]
+        latest = (tag("div", renderer.render(state[key], (key,))) for key in talks)
+        parts = [("Conversation", tag("div", each, class_="from-the-end", tabindex=0)) for each in latest]
         return [part for part in (*parts, ("State", renderer.state(state, without=talks) if state else "")) if part[1]]

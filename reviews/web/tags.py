@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from reviews.models import Hold, Review
 from reviews.web import verdicts
-from reviews.web.rendering import shapes, text
+from reviews.web.rendering import changes, shapes, text
 from reviews.web.votes import Votes, last_word
 
 register = template.Library()
@@ -18,6 +18,7 @@ register.filter("visible", text.visible)
 register.filter("spelled_out", text.spelled_out)
 register.filter("label", shapes.label)
 register.filter("step_name", shapes.step_name)
+register.simple_tag(changes.shortened)
 register.filter("last_word", last_word)
 register.filter("votes", lambda review, user: Votes(review, user))
 

@@ -99,6 +99,7 @@ def _details(request: Request, thread: Thread) -> dict[str, Any]:
     return {
         "thread": thread,
         "waiting": waiting,
+        "most_listed": MOST_LISTED,
         "branches": first_page(branches, MOST_LISTED),
         "has_hidden_branches": thread.has_branches and thread.branches.count() > branches.count(),
         "starter": starters([thread])[0],

@@ -28,6 +28,12 @@ function laidOut({ nodes, edges }, isAcross) {
   return graph;
 }
 
+/** Dagre's own measure leaves out an edge that bends round the nodes. */
+function extent(graph) {
+  const points = graph.edges().flatMap((edge) => graph.edge(edge).points), { width, height } = graph.graph();
+  return { width: Math.max(width, ...points.map(({ x }) => x + 2)), height: Math.max(height, ...points.map(({ y }) => y + 2)) };
+}
+
 /** A smooth line that bends at the inner points. */
 function curve([first, ...rest]) {
   const last = rest.pop();
@@ -59,7 +65,7 @@ customElements.define("graph-diagram", class extends HTMLElement {
 
   draw() {
     const graph = laidOut(JSON.parse(this.dataset.graph), "across" in this.dataset), arrow = `arrow-${drawings++}`;
-    const nodes = graph.nodes().map((id) => graph.node(id)), { width, height } = graph.graph();
+    const nodes = graph.nodes().map((id) => graph.node(id)), { width, height } = extent(graph);
     const words = nodes.map(({ text, state }) => (state ? `${text} (${state})` : text)).join(", ");
     const tip = { id: arrow, viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 7, markerHeight: 7, orient: "auto", markerUnits: "userSpaceOnUse" };
     this.tabIndex = 0;

@@ -10,6 +10,7 @@ const TYPING = 'textarea, select, input:not([type="checkbox"]), #editor > div *'
 function move(direction) {
   const row = list.neighbour(direction);
   if (row) pane.open(row.dataset.review);
+  else if (direction > 0 && !$("#scroller :checked")) $("#next-page")?.click();
 }
 
 /** A key presses only a button that the reader could click. Pressed too soon, it starts the wait again. */

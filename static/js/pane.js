@@ -117,7 +117,8 @@ async function send(form, button) {
     drafts.forget(review);
     if (!needsOthers) list.drop(review);
     // A stop takes other reviews with it, and the next one must not be one of those. A vote marks its row.
-    if (needsOthers || "endsOthers" in button.dataset) await list.refresh();
+    // After a page's last row comes the one that now moves up.
+    if (needsOthers || "endsOthers" in button.dataset || ($("#next-page") && !list.neighbour(1))) await list.refresh();
     const next = isStill(pane) && list.nextToDecide();
     if (next || !isStill(pane)) follow(review, thread);
     if (next) return void open(next.dataset.review);

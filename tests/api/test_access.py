@@ -51,3 +51,11 @@ def test_a_token_is_stored_hashed_decides_only_if_made_to_and_can_be_revoked(con
 def test_a_service_cannot_be_given_a_deciding_token(console):
     refused = console.run("token", "shop", "--decide")
     assert (refused.returncode, refused.stdout, "cannot decide" in refused.stderr) == (1, "", True)
+
+
+def test_an_inactive_accounts_token_is_refused(console):
+    console.run("adduser", "leaver", "--role", "service")
+    api = Api(console.url, console.run("token", "leaver").stdout.strip())
+    assert api.get("/threads").is_success
+    console.sql("UPDATE reviews_user SET is_active = false WHERE username = 'leaver'")
+    assert refusal(api.get("/threads")) == (401, "unauthenticated")

@@ -1,8 +1,10 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from reviews.client import Client, ConsoleError
+from tests.support.console import Case, eventually
 
 
 @pytest.fixture
@@ -59,3 +61,17 @@ def test_one_client_serves_one_event_loop_after_another(client):
 def test_a_wrong_address_is_a_console_error(console):
     with pytest.raises(ConsoleError, match="not a reply of the console's API"):
         Client(f"{console.url}/elsewhere", "token").reviews()
+
+
+def test_a_web_process_that_stops_answers_those_who_wait_and_is_then_unreachable(fresh_console):
+    console = fresh_console().serve()
+    case, client = Case(console), Client(console.url, console.tokens["root"])
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(client.start, "only_slow", {}, configurable={"case": case["id"]})
+        eventually(lambda: "slow began" in case.effects)
+        (web := console.part("web")).terminate()
+        assert (waiting.result().status, web.wait(20)) == ("running", 0)
+    case.set("go")
+    for call in (client.reviews, lambda: asyncio.run(client.areviews())):
+        with pytest.raises(ConsoleError, match="No reply from"):
+            call()

@@ -2,6 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from reviews.actions.actor import Actor
+from reviews.actions.change import changing
+from reviews.actions.decisions import decide
+from reviews.errors import ReviewChanged
+from reviews.models import Review, User
 from tests.support.console import eventually, refusal
 
 
@@ -79,3 +84,13 @@ def test_a_review_is_found_by_its_threads_input_and_by_what_its_reviewer_said(an
     assert [each["id"] for each in ana.ok("GET", "/threads", params={"q": paused["id"][-8:]})["items"]] == [
         paused["id"]
     ]
+
+
+def test_a_review_past_its_expiry_is_refused_before_any_worker_closes_it(console, ana):
+    (review,) = ana.start("simple")["reviews"]
+    review = Review.objects.get(pk=review["id"])
+    with changing():
+        Review.objects.filter(pk=review.pk).update(expires_at=review.created_at)
+        with pytest.raises(ReviewChanged, match="expired"):
+            decide(review.pk, "approve", digest=review.digest, actor=Actor.of(User.objects.get(username="ana")))
+        Review.objects.filter(pk=review.pk).update(expires_at=None)

@@ -124,3 +124,9 @@ class TestPlainToolNode:
         assert titles(paused) == ["Pay A?", "Pay B?", "Pay C?"]
         failed = root.answer(titled(paused, "Pay C?"), "fail")
         assert (failed["error"], case.effects) == ("RuntimeError: The bank is shut.", [["C", "fail"]])
+
+    def test_a_call_whose_arguments_changed_does_not_get_the_earlier_result(self, case, root):
+        paused = case.start("tool_node_in_turn", HELLO)
+        root.answer(titled(paused, "Pay C?"), "yes")
+        case.set("third", "D")
+        assert titles(root.answer(titled(paused, "Pay A?"), "yes")) == ["Pay B?", "Pay D?"]

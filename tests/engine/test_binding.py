@@ -15,6 +15,13 @@ def test_a_recomputed_payload_opens_a_new_review(case, root):
     assert case.effects == [200]
 
 
+def test_an_open_review_is_replaced_if_its_node_runs_again_and_asks_otherwise(case, root):
+    paused = case.start("beside_a_task")
+    case.set("amount", 200)
+    (new,) = root.decide(titled(paused, "Agreed?"))["reviews"]
+    assert (new["title"], new["replaces"]) == ("Pay 200?", titled(paused, "Pay 100?")["id"])
+
+
 def test_a_replaced_decision_never_comes_back_to_life(case, root):
     first = case.start("recomputed")
     case.set("amount", 200)

@@ -2,9 +2,10 @@ import ormsgpack
 import pytest
 from langgraph.checkpoint.serde.jsonplus import EXT_CONSTRUCTOR_SINGLE_ARG
 
+from reviews.actions import runs
 from reviews.engine.serde import Serializer
 from reviews.models import Thread
-from tests.support.console import refusal
+from tests.support.console import eventually, refusal
 
 
 def test_an_answer_that_broke_its_node_can_be_asked_again(ana):
@@ -66,3 +67,20 @@ def test_a_type_is_revived_from_a_module_that_is_not_yet_imported(tmp_path, monk
     monkeypatch.syspath_prepend(tmp_path)
     call = ormsgpack.Ext(EXT_CONSTRUCTOR_SINGLE_ARG, ormsgpack.packb(["vendor_types", "Size", 2]))
     assert Serializer().loads_typed(("msgpack", ormsgpack.packb(call))).name == "LARGE"
+
+
+def test_a_run_that_has_lost_its_thread_cannot_settle_it(case, root):
+    thread = case.start("only_slow", wait=0)
+    eventually(lambda: "slow began" in case.effects)
+    running = Thread.objects.get(pk=thread["id"])
+    assert not runs.report(running.pk, running.job - 1, runs.Report(outcome={"status": "completed"}))
+    root.act(thread, "cancel")
+    assert not runs.report(running.pk, running.job, runs.Report(outcome={"status": "completed"}))
+    case.set("go")
+    assert root.thread(thread)["status"] == "cancelled"
+
+
+def test_asking_again_cannot_void_another_queues_decision(console, ana):
+    failed = ana.answer(ana.start("breakable"), 0)
+    console.sql("UPDATE reviews_review SET queue = 'finance' WHERE thread_id = %s", failed["id"])
+    assert refusal(ana.post(f"/threads/{failed['id']}/retry", json={"ask_again": True})) == (403, "forbidden")

@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.pages.browsing import SEEDS, button, expect_outcome, field, press_when_armed, rows, visit
+from tests.support.console import eventually
 
 
 def ask(api, *titles):
@@ -39,14 +40,51 @@ def test_views_filters_and_search_live_in_the_address(server, api, page):
 
 def test_a_long_inbox_is_live_and_paged(api, page, browse):
     items = [{"item": f"item {number}"} for number in range(53)]
-    visit(page, "/").route("/", lambda request: request.abort())
+    visit(page, "/").route("/", lambda request: request.abort())  # So the rows can only come over the socket.
     browse.expected_errors.append("net::ERR_FAILED")
     api.start("expenses", {"expenses": items})
     expect(rows(page)).to_have_count(50)
+    page.unroute("/")
     first = rows(page).all_text_contents()
-    page.get_by_role("link", name="Next page").click()
+    rows(page).last.click()
+    expect(page.locator("#heading")).to_have_text(first[-1])
+    page.keyboard.press("j")
     expect(rows(page)).to_have_count(3)
     assert len({*first, *rows(page).all_text_contents()}) == 53
+    next_up = rows(page).first.text_content()
+    page.get_by_role("link", name="First page").click()
+    expect(rows(page)).to_have_count(50)
+    rows(page).last.click()
+    expect(page.locator("#heading")).to_have_text(first[-1])
+    press_when_armed(page, "a")
+    expect(page.locator("#heading")).to_have_text(next_up)
+
+
+def test_a_row_that_is_pushed_off_the_page_stays_ticked_until_it_closes(server, api, page):
+    api.start("expenses", {"expenses": [{"item": f"item {number}"} for number in range(52)]})
+    eventually(lambda: server.sql("SELECT count(*) FROM reviews_review WHERE status = 'open'") == [(52,)])
+    first, second, last = api.ok("GET", "/reviews", params={"status": "open", "limit": 3})["items"]
+    row = visit(page, "/").locator(f"#row-{last['id']}")
+    row.get_by_role("checkbox").check()
+    page.mouse.move(1000, 500)
+    server.sql("UPDATE reviews_review SET priority = 3 WHERE id = ANY(%s::uuid[])", [first["id"], second["id"]])
+    ask(api, "News?")
+    expect(rows(page)).to_have_count(52)
+    expect(row.get_by_role("checkbox")).to_be_checked()
+    button(page, "Select all").click()
+    api.decide(last)
+    expect(rows(page)).to_have_count(51)
+    expect(page.locator("#selected")).to_have_text("51 selected")
+
+
+def test_a_resting_pointer_never_keeps_new_rows_out(api, page):
+    ask(api, "Stays?")
+    rows(visit(page, "/")).first.hover()
+    for turn in range(4):
+        many = api.start("expenses", {"expenses": [{"item": f"turn {turn}"}] * 45})
+        expect(rows(page)).to_have_count(46)
+        api.act(many, "cancel")
+        expect(rows(page)).to_have_text(["Stays?"])
 
 
 def test_arrivals_and_departures_move_nothing_under_the_pointer(api, page):

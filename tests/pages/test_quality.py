@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.pages.browsing import NARROW, SEEDS, WIDE, button, check, expect_outcome, field, visit
+from tests.support.demo import Visitor
 
 MARKUP = '<img src=x onerror="alert(1)"></textarea><script>alert(1)</script>{{ 7|add:7 }}'
 
@@ -71,11 +72,11 @@ def test_times_are_in_the_readers_zone(server, api, browse):
     expect(page.locator("#thread time")).to_have_text("2 Jan 2030, 08:30:00")
 
 
-def test_a_huge_payload_comes_in_parts_and_survives_an_edit(api, page):
+def test_a_huge_payload_comes_in_parts_and_survives_an_edit(server, api, page):
     data = {"note": "Old", "rows": [{"n": n, "text": f"row {n} " + "x" * 500} for n in range(10_000)]}
     visit(page, thread := api.start("approval", {"ask": {"title": "Import?", "data": data}}))
     assert len(page.content()) < 500_000
-    page.locator(".proposal").get_by_role("link", name="Show 9,900 more").click()
+    page.locator(".proposal").get_by_role("link", name="Show more (9,900 left)").click()
     expect(page.locator(".proposal tbody tr")).to_have_count(200)
     page.keyboard.press("e")
     field(page, "Note").fill("New")
@@ -83,11 +84,14 @@ def test_a_huge_payload_comes_in_parts_and_survives_an_edit(api, page):
     button(page, "Approve with edits").click()
     expect_outcome(page)
     assert api.thread(thread)["state"]["answer"]["data"] == data | {"note": "New"}
+    evidence = f"/audit/reviews/{thread['reviews'][0]['id']}/"
+    assert len(Visitor(server.url, "iris").get(evidence).text) < 1_000_000
 
 
 def test_a_long_conversation_shows_its_end_first(api, page):
     messages = [{"role": "user", "content": f"Line {number}"} for number in range(2000)]
     texts = visit(page, api.start("conversation", {"messages": messages})).locator(".message > .text")
     expect(texts).to_have_text([f"Line {number}" for number in range(1970, 2000)])
-    page.get_by_role("link", name="Show 1,970 earlier").click()
+    expect(texts.last).to_be_in_viewport()
+    page.get_by_role("link", name="Show earlier (1,970 left)").click()
     expect(texts).to_have_text([f"Line {number}" for number in range(1940, 2000)])

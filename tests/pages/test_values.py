@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from collections import Counter
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -155,3 +156,36 @@ def test_a_calls_title_gives_money_with_every_digit(amount, shown):
 def test_a_tools_result_is_drawn_as_a_record_if_that_loses_nothing(content, is_drawn):
     shown = Renderer("/values/").render([{"role": "tool", "content": content}])
     assert ("<dt" in shown, "<b>" in shown) == (is_drawn, False)
+
+
+def test_a_removed_item_is_one_change_and_an_amount_after_it_keeps_its_currency():
+    lines = [{"amount": n, "currency": "EUR"} for n in range(5000)]
+    found = changes(lines, [*lines[1:-1], {"amount": 1, "currency": "EUR"}])
+    assert [(each.place, html.unescape(strip_tags(each.html))) for each in found] == [
+        ("item 1", '{"amount": 0, "currency": "EUR"}'),
+        ("item 4999 / Amount", "4,999.00 EUR → 1.00 EUR"),
+    ]
+
+
+@given(st.lists(st.integers(0, 3)), st.lists(st.integers(0, 3)))
+def test_the_changes_to_a_list_account_for_all_that_it_gained_and_lost(before, after):
+    found = [each.difference for each in changes(before, after)]
+    kept = [
+        Counter(side) - Counter(getattr(each, name) for each in found)
+        for name, side in (("before", before), ("after", after))
+    ]
+    assert (kept[0], bool(found)) == (kept[1], before != after)
+
+
+def test_many_changes_to_one_field_hide_none_to_another():
+    before, after = ({"lines": [{"net": n + more, "to": "A"} for n in range(900)]} for more in (0, 0.5))
+    after["lines"][-1]["to"] = "B"
+    shown = strip_tags(render_to_string("review/changes.html", {"changes": changes(before, after)}))
+    assert all(words in shown for words in ("item 900 / To", "650 more changes to Lines / Net"))
+
+
+def test_an_edit_to_a_long_text_is_shown_with_a_little_of_what_surrounds_it():
+    text = "".join(f"Clause {n} applies.\n" for n in range(50_000))
+    (change,) = changes(text, text.replace("Clause 9000 applies", "Clause 9000 never applies"))
+    assert len(change.html) < 1200
+    assert re.search(r"Clause 9000.*<ins>.*never", change.html)

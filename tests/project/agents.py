@@ -86,7 +86,7 @@ tool_node_sync = line(("sub", lambda state: _sync_tools.invoke(state)), state=Me
 
 def _in_turn(state, config):
     """One thread for the three calls, so that C has not begun when A pauses."""
-    three = calls(*TRANSFERS, ("transfer", {"to": "C"}))
+    three = calls(*TRANSFERS, ("transfer", {"to": seen("third", "C")}))
     return ToolNode([transfer]).invoke({"messages": [three]}, config | {"max_concurrency": 1})
 
 

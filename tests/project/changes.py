@@ -1,12 +1,14 @@
 """Graphs whose questions, code or surroundings change while they are paused."""
 
 import asyncio
+import concurrent.futures
 import os
 import signal
 import sys
 import time
 
 import psycopg
+from langgraph.func import task
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 from questions import asker
@@ -182,3 +184,17 @@ async def cut_connections(state):
 
 
 outage = line(cut_connections)
+
+
+@task
+def _second_opinion():
+    return interrupt("Agreed?")
+
+
+def _pay_beside_a_task(state):
+    opinion = _second_opinion()
+    concurrent.futures.wait([opinion])
+    return {"results": [interrupt(f"Pay {seen('amount', 100)}?"), opinion.result()]}
+
+
+beside_a_task = line(("pay", _pay_beside_a_task))

@@ -1,3 +1,4 @@
+import contextlib
 import os
 from argparse import ArgumentParser
 from typing import Any
@@ -39,6 +40,9 @@ class Command(ConsoleCommand):
                 if not announced and (announced := _is_ready(listening.address(listener))):
                     self.announce(url)
                     self.stdout.flush()
+            listener.close()
+            with contextlib.suppress(OSError):  # The terminal may be what has gone.
+                self.stderr.write("Stopping, once each running thread reaches its next step. Ctrl-C stops it now.", str)
 
     def announce(self, url: str) -> None:
         pipelines = ", ".join(Pipeline.objects.filter(error="").values_list("name", flat=True)) or "none"

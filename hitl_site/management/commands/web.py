@@ -25,4 +25,5 @@ class Command(ConsoleCommand):
             settings.CSRF_TRUSTED_ORIGINS = [settings.SITE_URL]
         from hitl_site import server  # Importing it installs Twisted's reactor, which no other command wants.
 
-        server.run(listener.fileno(), listener.family)
+        family = listener.family
+        server.run(listener.detach(), family)

@@ -1,9 +1,11 @@
 """One review's whole story. It is read from the sealed events, and not from the rows that the console works with."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
+import orjson
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -25,8 +27,9 @@ from reviews.web.tags import who
 from reviews.web.verdicts import past_tense
 
 MOST_EVENTS = 200
+MOST_BYTES_UNASKED = 100_000
 
-Rows = list[tuple[str, ...]]
+Rows = Iterator[tuple[str, str]]
 
 
 @for_auditors
@@ -45,6 +48,9 @@ def evidence(request: HttpRequest, id: UUID) -> HttpResponse:
     started = Event.objects.filter(thread=review.root_id, type=EventType.THREAD_STARTED).first()
     record = sorted(filter(None, [started, *own, *afterwards]), key=lambda event: event.pk)
     asked = _as_asked(seen) if seen else None
+    # Every link to a further part leads to the whole page, since the parts of other pages come from unsealed rows.
+    is_whole = "at" in request.GET or sum(len(orjson.dumps(each.data)) for each in own) <= MOST_BYTES_UNASKED
+    source = None if is_whole else request.path
     decisions = [_decision(each, before, asked) for before, each in zip([None, *votes], votes, strict=False)]
     closing = decisions[-1] if decided else None
     is_edited = closing and closing["changes"] and seen["kind"] != "question"
@@ -55,8 +61,9 @@ def evidence(request: HttpRequest, id: UUID) -> HttpResponse:
         "opened": opened,
         "closing": closing,
         "deciders": _deciders(decisions),
-        "edited": proposals.edited_cards(asked.pause, decided[-1].data["value"]) if asked and is_edited else [],
-        "cards": proposals.cards(asked, is_whole=True) if asked else [],
+        "edited": proposals.edited_cards(asked.pause, decided[-1].data["value"], source) if asked and is_edited else [],
+        "is_whole": is_whole,
+        "cards": proposals.cards(asked, source=source) if asked else [],
         "seen": _leaves(seen["payload"]) if seen else None,
         "declared": seen.get("declared") and _text(seen["declared"], indent=2),
         "decisions": decisions,
@@ -114,18 +121,18 @@ def _deciders(decisions: list[dict[str, Any]]) -> str:
     return get_text_list([*dict.fromkeys(names)], "and")
 
 
-def _steps(event: Event) -> list[tuple[str, str, Rows]]:
+def _steps(event: Event) -> list[tuple[str, str, Rows | None]]:
     """The middleware's update repeats the calls as they were proposed, so drawing it would suggest that those ran."""
     return [
         (node, "" if node.endswith(MIDDLEWARE_NODE) else Renderer().state(update), _leaves(update))
         if update
-        else (node, "", [])
+        else (node, "", None)
         for node, update in ((step["node"], step["update"]) for step in (event.data or {}).get("steps", ()))
     ]
 
 
 def _leaves(value: Any) -> Rows:
-    return [(jsondata.dotted(path), _text(leaf)) for path, leaf in jsondata.leaves(value)]
+    return ((jsondata.dotted(path), _text(leaf)) for path, leaf in jsondata.leaves(value))
 
 
 def _text(value: Any, indent: int | None = None) -> str:

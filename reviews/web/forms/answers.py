@@ -7,6 +7,7 @@ from typing import Any
 from django.http import QueryDict
 
 from reviews import jsondata
+from reviews.differences import differences
 from reviews.errors import Invalid
 from reviews.formats import Call, Format, ToolCalls
 from reviews.formats.breakpoint import Breakpoint
@@ -97,7 +98,7 @@ class StateForm(AnswerForm):
     @cached_property
     def edited(self) -> dict[str, Any]:
         now = self.editor.value if isinstance(self.editor.value, dict) else {}
-        return {key: now[key] for key in now if any(jsondata.differences(self.state.get(key, ABSENT), now[key]))}
+        return {key: now[key] for key in now if any(differences(self.state.get(key, ABSENT), now[key]))}
 
     @property
     def lists(self) -> list[tuple[str, str, str]]:

@@ -1,32 +1,31 @@
-"""What differs between two values."""
+"""What differs between two values, as a page shows it."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Any
 
 from django.utils.safestring import SafeString
 
+from reviews.differences import Difference, aligned, differences
 from reviews.formats import Format, ToolCalls
 from reviews.formats.money import money
 from reviews.formats.tools import choices_in
-from reviews.jsondata import ABSENT, Difference, differences
+from reviews.jsondata import ABSENT
 from reviews.web.rendering.shapes import label
 from reviews.web.rendering.text import joined, tag
 from reviews.web.rendering.values import Renderer
 
-# Matching is quadratic at worst.
-MOST_WORDS_MATCHED = 4000
+MOST_LISTED = 500
 SHORT_TEXT = 40
+CONTEXT_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Change:
     difference: Difference
-    wholes: tuple[Any, Any]
-    """The two values that were compared, in which an amount finds its currency."""
     show: dict[str, Any]
 
     @property
@@ -35,11 +34,16 @@ class Change:
         return " / ".join(names) or "Value"
 
     @property
+    def field(self) -> str:
+        """Its place without list positions, which a table's column shares."""
+        return " / ".join(label(part) for part in self.difference.path if isinstance(part, str)) or "Value"
+
+    @property
     def html(self) -> SafeString:
         before, after = self.difference.before, self.difference.after
         if isinstance(before, str) and isinstance(after, str) and len(before) > SHORT_TEXT:
             return joined(_by_word(before, after))
-        amounts = [self._amount(whole, side) for whole, side in zip(self.wholes, (before, after), strict=True)]
+        amounts = [self._amount(*side) for side in zip(self.difference.parents, (before, after), strict=True)]
         # As money, 480 and 480.0 look alike, and so do text and a number.
         if amounts[0] == amounts[1] or isinstance(before, str) != isinstance(after, str):
             amounts = ["", ""]
@@ -49,17 +53,27 @@ class Change:
         )
         return joined([old, " → " if old and new else "", new])
 
-    def _amount(self, whole: Any, value: Any) -> str:
-        path, parent = self.difference.path, None
-        for key in path if value is not ABSENT else ():
-            parent, whole = whole, whole[key]
+    def _amount(self, parent: Any, value: Any) -> str:
         siblings = parent if isinstance(parent, dict) else {}
-        style, currency = Renderer(show=self.show).style(value, ("data", *path), siblings)
+        style, currency = Renderer(show=self.show).style(value, ("data", *self.difference.path), siblings)
         return f"{amount} {currency}" if style == "money" and (amount := money(value, currency)) else ""
 
 
 def changes(before: Any, after: Any, show: dict[str, Any] | None = None) -> list[Change]:
-    return [Change(each, (before, after), show or {}) for each in differences(before, after)]
+    return [Change(each, show or {}) for each in differences(before, after)]
+
+
+def shortened(found: list[Change], is_whole: bool) -> tuple[list[Change], list[tuple[str, int]]]:
+    """Those to list, and how many of each field are left out. Every field has some listed, so none hides another."""
+    if is_whole or len(found) <= MOST_LISTED:
+        return found, []
+    fields, seen, listed = [each.field for each in found], Counter[str](), []
+    share = max(1, MOST_LISTED // len(set(fields)))
+    for change, field in zip(found, fields, strict=True):
+        seen[field] += 1
+        if seen[field] <= share:
+            listed.append(change)
+    return listed, [(field, count - share) for field, count in seen.items() if count > share]
 
 
 def edits(pause: Format, answer: Any) -> list[Change]:
@@ -96,11 +110,12 @@ def before_and_after(pause: Format, answer: Any) -> tuple[Any, Any]:
 
 def _by_word(before: str, after: str) -> Iterator[str]:
     old, new = (re.findall(r"\s+|\S+", side) for side in (before, after))
-    if max(len(old), len(new)) > MOST_WORDS_MATCHED:
-        old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    for operation, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
-        removed, added = "".join(old[old_from:old_to]), "".join(new[new_from:new_to])
-        if operation == "equal":
-            yield added
-        else:
+    for is_same, olds, news in aligned(old, new):
+        removed, added = "".join(old[olds.start : olds.stop]), "".join(new[news.start : news.stop])
+        if not is_same:
             yield from (tag(name, words) for name, words in (("del", removed), ("ins", added)) if words)
+        elif (folded := len(added) - 2 * CONTEXT_CHARACTERS) > CONTEXT_CHARACTERS:
+            fold = tag("span", f"{folded:,} unchanged characters", class_="fold-mark")
+            yield from (added[:CONTEXT_CHARACTERS], fold, added[-CONTEXT_CHARACTERS:])
+        else:
+            yield added

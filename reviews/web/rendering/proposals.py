@@ -27,10 +27,10 @@ class Card:
     is_editable: bool = True
 
 
-def cards(review: Review, budget: int = Renderer.budget, *, is_whole: bool = False) -> list[Card]:
-    """`is_whole` draws everything at once, and leaves nothing to be loaded from the review's row."""
-    source = None if is_whole else f"/values/review/{review.pk}/"
-    renderer, payload = Renderer(source, show_of(review.pause), budget), review.payload
+def cards(review: Review, budget: int = Renderer.budget, source: str | None = "/values/{of}/{id}/") -> list[Card]:
+    """`source` is as a Renderer's."""
+    of_payload, of_inputs = (source and source.format(of=of, id=review.pk) for of in ("review", "inputs"))
+    renderer, payload = Renderer(of_payload, show_of(review.pause), budget), review.payload
     if isinstance(review.pause, ToolCalls):
         return _calls(review.pause, renderer)
     if review.kind == "approval":
@@ -39,11 +39,9 @@ def cards(review: Review, budget: int = Renderer.budget, *, is_whole: bool = Fal
         body = "" if payload["data"] is None else renderer.render(payload["data"], ("data",))
         return [*whole_title, Card(body, description=_description(payload["description"], ("description",), renderer))]
     if isinstance(review.pause, Breakpoint):
-        of_inputs = Renderer(source and f"/values/inputs/{review.pk}/")
+        draw = Renderer(of_inputs).render
         inputs = [
-            Card(
-                of_inputs.render(each["input"], (index, "input")), f"What {each['node']} will run on", is_editable=False
-            )
+            Card(draw(each["input"], (index, "input")), f"What {each['node']} will run on", is_editable=False)
             for index, each in enumerate(review.pause.inputs)
         ]
         return [*inputs, Card(renderer.render(payload), "The graph's state")]

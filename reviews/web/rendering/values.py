@@ -107,7 +107,7 @@ class Renderer:
                 break
             drawn.append(draw(key, item))
         stop = start + len(drawn)
-        return drawn, self.link(f"Show {total - stop:,} {rest}", path, stop) if stop < total else ""
+        return drawn, self.link(f"Show {rest} ({total - stop:,} left)", path, stop) if stop < total else ""
 
     def _row(self, record: dict[str, Any], key: str, path: Path) -> SafeString:
         shown = self.render(record[key], (*path, key), record)
@@ -126,7 +126,7 @@ class Renderer:
             shown = text.code(part, language or style)
         else:
             shown = tag("span", part, class_="text")
-        more = self.link(f"Show {len(value) - stop:,} more characters", path, stop) if stop < len(value) else ""
+        more = self.link(f"Show more ({len(value) - stop:,} characters left)", path, stop) if stop < len(value) else ""
         return joined([shown, more])
 
     def _email(self, value: dict[str, Any], path: Path) -> SafeString:
