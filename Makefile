@@ -9,7 +9,7 @@ demo: .venv/installed
 	@exec $(BIN)/hitl demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest --numprocesses 4 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

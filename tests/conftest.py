@@ -46,7 +46,8 @@ def case(console):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A folder's tests share a server, so one process runs them all. The slowest folders are shared out."""
+    """A folder's tests share a server, so one process runs them all. The slowest are shared out, and go first."""
+    items.sort(key=lambda item: item.path.stem not in ("test_faults", "test_serving"))
     for item in items:
         folder = item.path.parent.name
         group = {"faults": item.name, "pages": item.path.stem, "site": item.path.stem}.get(folder, folder)

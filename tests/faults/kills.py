@@ -10,10 +10,10 @@ from tests.support.console import Case, eventually
 NEVER = 10**6
 
 
-def run(*, shapes=SHAPES, sample=None, seed=1, plain=False, enough=None, report=lambda line: None):
+def run(*, shapes=SHAPES, sample=None, seed=1, plain=False, first=1, enough=None, report=lambda line: None):
     """How many workers were killed, and the trials that went wrong.
 
-    `sample` is how many points of a shape to try, and `enough` how many faults to stop at.
+    `sample` is how many points of a shape to try, `first` where they begin, and `enough` how many faults to stop at.
     """
     chance, killed, faults = random.Random(seed), 0, []
     with site.fresh_console() as console:
@@ -35,7 +35,7 @@ def run(*, shapes=SHAPES, sample=None, seed=1, plain=False, enough=None, report=
         for shape in shapes:
             expected, left = trial(shape, NEVER)
             assert expected["status"] == ("completed", None), expected
-            points = range(1, NEVER - left + 1)
+            points = range(first, NEVER - left + 1)
             before = killed, len(faults)
             for point in chance.sample(points, sample) if sample else points:
                 outcome, left = trial(shape, point)

@@ -102,7 +102,7 @@ class Soak:
 
 
 def run(*, threads, seed=1, report=lambda line: None):
-    """The faults that were thrown, and whatever went wrong. It goes on past `threads` until it has thrown each kind."""
+    """The faults that were thrown, and whatever went wrong. One client stays until each kind has been thrown."""
     with site.fresh_console() as console, ThreadPoolExecutor(CLIENTS + 1) as pool:
         soak, wrong, numbers = Soak(console, seed), [], itertools.count()
         eventually(console.is_ready, 90)
@@ -110,8 +110,10 @@ def run(*, threads, seed=1, report=lambda line: None):
         shapes = [shape for shape in SHAPES if shape.turns == 1]
         expected = [drive(shape, soak.send, Case(console)) for shape in shapes]
 
-        def client():
-            while (number := next(numbers)) < threads or (len(soak.faults) < len(FAULTS) and not chaos.done()):
+        def client(stays):
+            while (number := next(numbers)) < threads or (
+                stays and len(soak.faults) < len(FAULTS) and not chaos.done()
+            ):
                 at = number % len(shapes)
                 if differs := difference(drive(shapes[at], soak.send, Case(console), seconds=180), expected[at]):
                     wrong.append(f"{shapes[at].pipeline}: {differs}")
@@ -120,7 +122,7 @@ def run(*, threads, seed=1, report=lambda line: None):
 
         chaos = pool.submit(soak.wreak)
         try:
-            for each in [pool.submit(client) for _ in range(CLIENTS)]:
+            for each in [pool.submit(client, stays=at == 0) for at in range(CLIENTS)]:
                 each.result()
         finally:
             soak.over.set()

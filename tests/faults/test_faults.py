@@ -22,7 +22,8 @@ def test_a_killed_worker_changes_no_outcome():
 
 
 def test_the_harness_catches_a_plain_resume():
-    _, faults = kills.run(shapes=[shape for shape in SHAPES if shape.pipeline == "identical"], plain=True, enough=1)
+    shapes = [shape for shape in SHAPES if shape.pipeline == "identical"]
+    _, faults = kills.run(shapes=shapes, plain=True, first=13, enough=1)  # The points before that do no harm.
     assert any("'state':" in fault for fault in faults)
 
 
