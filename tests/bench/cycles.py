@@ -41,6 +41,8 @@ def median_ratio(ours, theirs):
 
 async def cycles(row):
     async with contestants.ours() as ours, contestants.aegra() as aegra, contestants.bare() as bare:
+        ours.console.run("policy", "apply", contestants.CONFIG.with_name("policy.toml")).check_returncode()
+        assert (await ours.pause(1))["rule"] == "refunds"
         field = (ours, aegra, bare)
         for each in field:
             await spread(each.cycle, 100, 16)

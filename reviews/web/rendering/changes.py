@@ -20,7 +20,8 @@ from reviews.web.rendering.values import Renderer
 
 MOST_LISTED = 500
 SHORT_TEXT = 40
-CONTEXT_CHARACTERS = 200
+CONTEXT = 24
+"""How many words and spaces are shown on each side of a change."""
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,14 @@ def before_and_after(pause: Format, answer: Any) -> tuple[Any, Any]:
 def _by_word(before: str, after: str) -> Iterator[str]:
     old, new = (re.findall(r"\s+|\S+", side) for side in (before, after))
     for is_same, olds, news in aligned(old, new):
-        removed, added = "".join(old[olds.start : olds.stop]), "".join(new[news.start : news.stop])
+        removed, added = old[olds.start : olds.stop], new[news.start : news.stop]
         if not is_same:
-            yield from (tag(name, words) for name, words in (("del", removed), ("ins", added)) if words)
-        elif (folded := len(added) - 2 * CONTEXT_CHARACTERS) > CONTEXT_CHARACTERS:
-            fold = tag("span", f"{folded:,} unchanged characters", class_="fold-mark")
-            yield from (added[:CONTEXT_CHARACTERS], fold, added[-CONTEXT_CHARACTERS:])
+            yield from (tag(name, "".join(words)) for name, words in (("del", removed), ("ins", added)) if words)
+            continue
+        start, stop = CONTEXT if olds.start or news.start else 0, len(added)
+        stop -= CONTEXT if olds.stop < len(old) or news.stop < len(new) else 0
+        if stop - start > 4 * CONTEXT:
+            fold = tag("span", "unchanged text", class_="fold-mark")
+            yield from ("".join(added[:start]), fold, "".join(added[stop:]))
         else:
-            yield added
+            yield "".join(added)
