@@ -57,7 +57,7 @@ def threads(rows: Sequence[Thread], user: User) -> list[Document]:
 
 def reviews(rows: Sequence[Review]) -> list[Document]:
     decisions: dict[UUID, list[Decision]] = defaultdict(list)
-    if voted := [row.pk for row in rows if not row.is_open or row.stored_terms]:
+    if voted := [row.pk for row in rows if row.may_have_decisions]:
         for decision in _decisions_of(voted):
             decisions[decision.review_id].append(decision)
     return [_review(row, decisions[row.pk]) for row in rows]

@@ -189,6 +189,11 @@ class Review(models.Model):
         return self.status == ReviewStatus.OPEN
 
     @property
+    def may_have_decisions(self) -> bool:
+        """It saves a query. An edit that calls for another queue's approval stands, though it does not count."""
+        return not self.is_open or self.approvals_given > 0 or self.approvals_needed > 1 or bool(self.terms.needs)
+
+    @property
     def is_claimed(self) -> bool:
         return self.is_open and self.claimed_until is not None and self.claimed_until > timezone.now()
 

@@ -24,14 +24,9 @@ class Overtaken(ReviewChanged):
     """The answer that stands is not the one that the page showed."""
 
 
-def _may_have_votes(review: Review) -> bool:
-    """An edit that calls for another queue's approval stands, though it does not count."""
-    return not review.is_open or review.approvals_given > 0 or review.approvals_needed > 1 or bool(review.terms.needs)
-
-
 def load_votes(reviews: Collection[Review]) -> None:
     """For a list. A value can be large, and only that of tool calls is needed to say what was decided."""
-    voted, decisions = list(filter(_may_have_votes, reviews)), Decision.objects.defer("comment")
+    voted, decisions = [each for each in reviews if each.may_have_decisions], Decision.objects.defer("comment")
     calls = [each for each in voted if each.kind == "tool_calls"]
     others = [each for each in voted if each.kind != "tool_calls"]
     prefetch_related_objects(calls, Prefetch("decisions", decisions))
@@ -40,7 +35,7 @@ def load_votes(reviews: Collection[Review]) -> None:
 
 def last_word(review: Review) -> str:
     """What the latest decision did, if there is one."""
-    if not (_may_have_votes(review) and (votes := list(review.decisions.all()))):
+    if not (review.may_have_decisions and (votes := list(review.decisions.all()))):
         return ""
     return verdicts.past_tense(votes[-1].verdict, review.kind, votes[-1].value if review.kind == "tool_calls" else None)
 
