@@ -36,6 +36,7 @@ def _wake_politely() -> None:
 _threads = ThreadPoolExecutor(4, "database", _wake_politely)
 _held = threading.local()
 _outages = 0
+MOST_WAITING = 8
 
 
 class Lock(IntEnum):
@@ -65,6 +66,12 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
             raise
 
     return await asyncio.get_running_loop().run_in_executor(_threads, call)
+
+
+async def until_uncrowded() -> None:
+    """Return once a call of `in_database` would have few others ahead of it."""
+    while _threads._work_queue.qsize() > MOST_WAITING:
+        await asyncio.sleep(0.005)
 
 
 def connection_params() -> dict[str, Any]:

@@ -25,7 +25,7 @@ from psycopg_pool import AsyncConnectionPool
 
 from reviews.actions.change import ADVANCE
 from reviews.actions.pipelines import publish
-from reviews.database import OUTAGES, connection_params, drop_dead_connections, in_database
+from reviews.database import OUTAGES, connection_params, drop_dead_connections, in_database, until_uncrowded
 from reviews.engine import hooks, loading
 from reviews.engine.advance import Engine
 from reviews.engine.chores import CHORES, vitals
@@ -126,6 +126,11 @@ class Worker:
             async def registered() -> Any:
                 return worker_id
 
+            async def fetch_job(*args: Any, real: Any = app.job_manager.fetch_job, **kwargs: Any) -> Any:
+                # A job that is left in its queue keeps its priority, and is free for another worker.
+                await until_uncrowded()
+                return await real(*args, **kwargs)
+
             @app.task(name=ADVANCE, pass_context=True)
             async def advance(context: Any, thread: str, attempts: int) -> None:
                 async with self.suspects if attempts >= SUSPECT_AFTER else contextlib.nullcontext():
@@ -133,7 +138,7 @@ class Worker:
                     with contextlib.suppress(*OUTAGES), vitals.timing_run():
                         await engine.advance(UUID(thread), context.job.id)
 
-            app.job_manager.register_worker = registered  # type: ignore[method-assign]
+            vars(app.job_manager).update(register_worker=registered, fetch_job=fetch_job)
             self.jobs = jobs = JobRunner(
                 app,
                 concurrency=CONCURRENCY,

@@ -73,7 +73,7 @@ async def backlog(row):
         console.serve()
         await asyncio.sleep(3)
         delays = [await spread(lambda _, each=each: ours.approve(each), 1, 1) for each in reviews]
-        detail = f"{count(console, 'queued'):,} were still queued after the last"
+        detail = f"median {statistics.median(delays):.2f} s; {count(console, 'queued'):,} were still queued"
         row("A decision behind 10,000 queued starts", f"finished in {max(delays):.2f} s at worst, of 20", detail)
 
 

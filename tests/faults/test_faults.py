@@ -73,6 +73,23 @@ def test_a_node_that_blocks_the_event_loop_is_not_started_again(fresh_console):
     assert (root.thread(thread)["status"], case.effects) == ("completed", ["began"])
 
 
+def test_a_worker_that_cannot_keep_up_leaves_jobs_in_their_queue(fresh_console):
+    console = fresh_console().serve()
+    (worker := console.part("worker")).terminate()
+    worker.wait(45)
+    threads = [console.api("root").start("plain", wait=0) for _ in range(100)]
+    with psycopg.connect(**console.database) as holder:
+        holder.execute("SELECT FROM reviews_thread FOR UPDATE")
+        console.keep_a_worker()
+        taken = "SELECT FROM procrastinate_jobs WHERE status = 'doing'"
+        eventually(lambda: console.sql(taken), 60)
+        ((since,),) = console.sql("SELECT now()")
+        beaten = "SELECT FROM procrastinate_workers WHERE last_heartbeat > %s + interval '2 s'"
+        eventually(lambda: console.sql(beaten, since))
+        assert len(console.sql(taken)) < 50
+    assert console.api("root").thread(threads[-1])["status"] == "completed"
+
+
 def test_sigterm_drains_at_a_step_boundary(fresh_console):
     console = fresh_console().serve()
     case, worker = Case(console), console.part("worker")
