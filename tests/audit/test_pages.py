@@ -26,7 +26,7 @@ def test_one_page_tells_who_saw_changed_and_caused_what(office, iris):
     whole = iris.page(f"/audit/reviews/{office.reviews.edited['id']}/")
     page = words(re.sub("<details.*?</details>", "", whole, flags=re.DOTALL))
     assert 'data.customer "Marta"' in words(whole) and "data.customer" not in page
-    assert page.index("Amount 95.50 EUR") < page.index("Amount 120.00 EUR")
+    assert re.search("Amount 120.00 EUR → 95.50 EUR.*What was decided.*Amount 95.50 EUR.*Amount 120.00 EUR", page)
     for part in (
         "started by shop",
         "Approved with an edit by ana on",
