@@ -2,7 +2,7 @@
 
 import asyncio
 import gc
-import os
+import socket
 from typing import Any
 
 import uvloop
@@ -86,7 +86,7 @@ class Server(server.Server):  # type: ignore[misc]
             await asyncio.sleep(0.1)  # For Twisted to write the replies out.
 
 
-def run(listening_socket: int, family: int) -> None:
+def run(listener: socket.socket) -> None:
     http_protocol.WebRequest, ws_protocol.WebSocketFactory.protocol = LimitedRequest, LimitedSocket
     daphne = Server(
         application,
@@ -101,8 +101,8 @@ def run(listening_socket: int, family: int) -> None:
     def listen() -> None:
         get_resolver().resolve("/")  # Imports every view now, and not under the first request.
         gc.freeze()  # What is loaded by now stays, so the collector need not walk it again and again.
-        daphne.port = reactor.adoptStreamPort(listening_socket, family, daphne.http_factory)
-        os.close(listening_socket)  # Twisted has its own copy. This one would take connections that nobody serves.
+        daphne.port = reactor.adoptStreamPort(listener.fileno(), listener.family, daphne.http_factory)
+        listener.close()  # Twisted has its own copy. This one would take connections that nobody serves.
         asyncio.get_event_loop().call_soon(layer().start)
 
     daphne.ready_callable = listen

@@ -14,7 +14,7 @@ from django.template.loader import render_to_string
 from reviews.database import OUTAGES, in_database
 from reviews.live import notices
 from reviews.live.consumers import ReviewsConsumer
-from reviews.live.layer import RESYNC, Message, layer
+from reviews.live.layer import Message, layer
 from reviews.models import User
 from reviews.web.inbox import Listing
 
@@ -74,7 +74,7 @@ class Feed:
                 await self._send(news, await in_database(self._render, list(self.readers.values())))
             except Exception as error:
                 log.log(logging.DEBUG if isinstance(error, OUTAGES) else logging.ERROR, "A feed failed", exc_info=error)
-                await self._send([RESYNC], {})  # Each page then asks for its own list.
+                await self._send(news, {})  # With no list, each page asks for its own.
             await asyncio.sleep(REST_SECONDS)
 
     async def _send(self, news: list[Message], lists: dict[int | None, str]) -> None:

@@ -99,7 +99,8 @@ def test_an_inbox_is_sent_only_its_own_readers_list(console, shop, query):
         assert (hidden in str(batch), own in batch["html"]) == (False, query == "")
 
 
-def test_an_oversized_message_closes_the_socket(console):
+@pytest.mark.parametrize("message", ["x" * 100_000, ["x" * 10_000] * 10], ids=["one frame", "many frames"])
+def test_an_oversized_message_closes_the_socket(console, message):
     with open_socket(console, console.api("crm").token) as socket, pytest.raises(ConnectionClosed):
-        socket.send(["x" * 10_000] * 10)
+        socket.send(message)
         hear(socket)

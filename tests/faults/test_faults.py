@@ -16,9 +16,9 @@ pytestmark = pytest.mark.usefixtures("django_db_setup")
 
 
 def test_a_killed_worker_changes_no_outcome():
-    killed, faults = kills.run(sample=1)
+    killed, faults = kills.run(sample=2)
     assert faults == []
-    assert killed >= len(SHAPES) // 2
+    assert killed >= len(SHAPES)
 
 
 def test_the_harness_catches_a_plain_resume():

@@ -25,5 +25,4 @@ class Command(ConsoleCommand):
             settings.CSRF_TRUSTED_ORIGINS = [settings.SITE_URL]
         from hitl_site import server  # Importing it installs Twisted's reactor, which no other command wants.
 
-        family = listener.family
-        server.run(listener.detach(), family)
+        server.run(listener)

@@ -28,7 +28,7 @@ class Card:
 
 
 def cards(review: Review, budget: int = Renderer.budget, source: str | None = "/values/{of}/{id}/") -> list[Card]:
-    """`source` is as a Renderer's."""
+    """`source` serves further parts, with `{of}` and `{id}` filled in. With None, everything is drawn at once."""
     of_payload, of_inputs = (source and source.format(of=of, id=review.pk) for of in ("review", "inputs"))
     renderer, payload = Renderer(of_payload, show_of(review.pause), budget), review.payload
     if isinstance(review.pause, ToolCalls):
